@@ -1,0 +1,1 @@
+"""Back ends turn programs into machine code and run them. They know no activation by name."""

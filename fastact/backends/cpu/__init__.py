@@ -1,0 +1,1 @@
+"""The executor: it checks NumPy arrays, allocates results and walks a kernel over them."""

@@ -1,0 +1,16 @@
+from collections.abc import Callable
+from typing import Any
+
+from fastact.expr.form import Form
+
+class Executor:
+    """Runs one form, and keeps its kernels.
+
+    Anything but plain NumPy arrays goes to `adapt(executor, inputs, numbers, outs, axis)`.
+    """
+
+    form: Form
+    def __init__(self, form: Form, adapt: Callable[..., Any]) -> None: ...
+    def run(
+        self, inputs: tuple[Any, ...], numbers: tuple[float, ...], out: Any, axis: Any = None
+    ) -> Any: ...

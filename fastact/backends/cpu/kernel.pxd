@@ -1,0 +1,37 @@
+# What the executor and a kernel agree on.
+
+cdef enum:
+    MAX_OPERANDS = 8
+    MAX_NUMBERS = 8
+    MAX_PASSES = 8
+
+
+cdef struct TileOperand:
+    char *data
+    Py_ssize_t line_stride  # in bytes
+    Py_ssize_t column_stride  # the item size, or 0 for an input that repeats along each line
+
+
+# A block of lines x columns. Its operands are in the kernel's own types, aligned or not.
+cdef struct Tile:
+    Py_ssize_t sweep  # which pass of the program to run
+    Py_ssize_t lines
+    Py_ssize_t columns
+    Py_ssize_t resumes  # whether `totals` already holds earlier pieces of this pass's reductions
+    double *numbers
+    char *totals  # two runs for each reduction, with 8 bytes a row, padded to whole registers
+    Py_ssize_t totals_stride
+    TileOperand operands[MAX_OPERANDS]
+
+
+cdef struct Pass:
+    unsigned reads  # a bit for each operand
+    unsigned writes
+    bint once_per_row
+
+
+cdef struct Kernel:
+    void (*run)(Tile *) noexcept nogil
+    int reductions
+    int pass_count
+    Pass passes[MAX_PASSES]

@@ -1,0 +1,164 @@
+"""Choose the order in which to visit a job's elements, and the shape of its tiles."""
+
+from libc.stdlib cimport llabs
+
+cdef enum:
+    TILE_BYTES = 16384  # for each operand, so that a few of them stay in the L1 cache
+    SHORT_LINE = 8
+    MAX_TILE_ROWS = 1024
+    LINES_ACROSS = 16
+
+cdef Axis SINGLE
+SINGLE.length = 1
+
+
+cdef void make_plan(Job *job, Plan *plan) noexcept nogil:
+    drop_single_axes(job)
+    sort_axes(job)
+    merge_axes(job)
+    plan.between.ndim = plan.within.ndim = 0
+    cdef Course *course
+    cdef bint in_row
+    cdef int axis
+    for axis in range(job.ndim):
+        in_row = job.axes[axis].in_row if job.has_rows else axis == 0
+        course = &plan.within if in_row else &plan.between
+        course.axes[course.ndim] = &job.axes[axis]
+        course.ndim += 1
+    at_least_one_axis(&plan.between)
+    at_least_one_axis(&plan.within)
+    if job.has_rows:
+        plan_rows(job, plan)
+    else:
+        plan_elements(job, plan)
+
+
+cdef inline void at_least_one_axis(Course *course) noexcept nogil:
+    if course.ndim == 0:
+        course.axes[0] = &SINGLE
+        course.ndim = 1
+
+
+cdef void drop_single_axes(Job *job) noexcept nogil:
+    cdef int axis, kept = 0
+    for axis in range(job.ndim):
+        if job.axes[axis].length != 1:
+            if kept != axis:
+                job.axes[kept] = job.axes[axis]
+            kept += 1
+    job.ndim = kept
+
+
+cdef void sort_axes(Job *job) noexcept nogil:
+    """Put the axes in the order of the first output's memory, and walk that forwards."""
+    cdef int i, j, operand, lead = job.inputs
+    cdef Axis *axes = job.axes
+    for i in range(job.ndim):
+        if axes[i].strides[lead] < 0 and axes[i].length > 0:
+            for operand in range(job.operand_count):
+                job.operands[operand].data += (axes[i].length - 1) * axes[i].strides[operand]
+                axes[i].strides[operand] *= -1
+        j = i
+        while j > 0 and axes[j].strides[lead] < axes[j - 1].strides[lead]:
+            axes[j], axes[j - 1] = axes[j - 1], axes[j]
+            j -= 1
+
+
+cdef void merge_axes(Job *job) noexcept nogil:
+    cdef int axis, last = 0
+    for axis in range(1, job.ndim):
+        if continues(job, &job.axes[last], &job.axes[axis]):
+            job.axes[last].length *= job.axes[axis].length
+        else:
+            last += 1
+            job.axes[last] = job.axes[axis]
+    job.ndim = min(job.ndim, last + 1)
+
+
+cdef inline bint continues(Job *job, Axis *inner, Axis *outer) noexcept nogil:
+    cdef int operand
+    for operand in range(job.operand_count):
+        if outer.strides[operand] != inner.strides[operand] * inner.length:
+            return False
+    return inner.in_row == outer.in_row
+
+
+cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
+    """The operands that a kernel cannot use where they are."""
+    cdef unsigned found = 0
+    cdef int index
+    cdef Operand *operand
+    for index in range(job.operand_count):
+        operand = &job.operands[index]
+        if (
+            operand.item.swapped
+            or operand.item.kind != operand.wanted.kind
+            or operand.item.size != operand.wanted.size
+            or columns.strides[index] != 0 and columns.strides[index] != operand.item.size
+        ):
+            found |= 1 << index
+    return found
+
+
+cdef inline Py_ssize_t tile_size(Job *job) noexcept nogil:
+    return TILE_BYTES // 4 if job.operands[0].wanted.size == 4 else TILE_BYTES // 8
+
+
+cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
+    cdef Axis *columns = plan.within.axes[0]
+    cdef Axis *lines = plan.between.axes[0]
+    cdef Py_ssize_t size = tile_size(job), width = size, item_size
+    cdef unsigned broken = 0, costly = 0
+    cdef int index
+    plan.across = plan.flat = False
+    plan.staged = unusable(job, columns)
+
+    # A line that ends in a part-filled register wastes it. Lines can run on instead, if every
+    # operand with gaps is staged. That is free for a bias, which is staged only once.
+    if lines.length > 1 and columns.length <= size // 16 and columns.length % 64:
+        for index in range(job.operand_count):
+            item_size = job.operands[index].item.size
+            if (
+                columns.strides[index] != item_size
+                or lines.strides[index] != item_size * columns.length
+            ):
+                broken |= 1 << index
+                costly |= (lines.strides[index] != 0) << index
+        if columns.length < SHORT_LINE or not costly & ~plan.staged:
+            plan.flat = True
+            plan.staged |= broken
+
+    if not plan.staged:
+        plan.within.step, plan.between.step = columns.length, lines.length
+        return
+    for index in range(job.operand_count):
+        if 0 < llabs(lines.strides[index]) < llabs(columns.strides[index]) and not plan.flat:
+            width = 64  # a square tile uses whole cache lines of a transposed operand too
+    plan.within.step = min(columns.length, width)
+    plan.between.step = size // plan.within.step
+    if plan.flat:
+        plan.between.step -= plan.between.step % 16  # keeps each tile's start aligned
+
+
+cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
+    cdef Axis *between = plan.between.axes[0]
+    cdef Axis *within = plan.within.axes[0]
+    cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
+    plan.flat = False
+    # Lanes follow memory, unless that leaves most of them empty and the other way does not.
+    plan.across = between == job.axes
+    if job.ndim and job.axes[0].length < SHORT_LINE <= max(between.length, within.length) // 4:
+        plan.across = not plan.across
+    plan.staged = unusable(job, between if plan.across else within)
+
+    # Where whole rows fit, take as many as stay in the cache from one pass to the next.
+    if plan.across:
+        plan.within.step = min(length, LINES_ACROSS)
+        plan.between.step = MAX_TILE_ROWS
+        if plan.staged or length <= size // 64:
+            plan.between.step = size // length // 64 * 64 or size // LINES_ACROSS
+            plan.within.step = min(length, size // plan.between.step)
+    else:
+        plan.within.step = min(length, size) if plan.staged else length
+        plan.between.step = max(size // length, 1)
+    plan.between.step = min(plan.between.step, between.length, MAX_TILE_ROWS)

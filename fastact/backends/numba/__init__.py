@@ -1,0 +1,1 @@
+"""CPU kernels as explicit vector code, compiled by Numba on first use."""

@@ -1,0 +1,1 @@
+"""The activations, a file for each family. Each is one formula that knows no back end."""

@@ -1,0 +1,67 @@
+"""gelu, and its two approximations."""
+
+from fractions import Fraction
+
+from fastact.dispatch.activation import elementwise
+from fastact.dispatch.parameters import choice
+from fastact.expr.elementary import Exponential, exp, exp_reach, normal_reach, normal_tail
+from fastact.expr.graph import Expr, at_least, at_most, fma, where
+
+PEAK_DENSITY = Fraction("0.3989422804014326779399460599343818684759")  # 1 / sqrt(2 pi)
+CUBIC = Fraction("0.044715")
+SIGMOID_RATE = Fraction("1.702")
+
+
+@elementwise()
+def gelu(
+    x: Expr, approximate: str = choice("none", "tanh", "sigmoid", aliases={False: "none", True: "tanh"})
+) -> tuple[Expr, Expr]:
+    """Gaussian error linear unit, x * P(Z < x) for a standard normal Z (arXiv:1606.08415).
+
+    The usual activation in transformers. Pick the form that a model was trained with:
+
+    - "none", or False: exact.
+    - "tanh", or True: x / 2 * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))).
+    - "sigmoid": x * sigmoid(1.702 * x).
+
+    Examples
+    --------
+    >>> fa.gelu.value_and_grad(np.array([-10.0, 0.0]))
+    (array([-7.61985302e-23,  0.00000000e+00]), array([-7.6184001e-22,  5.0000000e-01]))
+    """
+    left_side = {"none": _exact, "tanh": _tanh, "sigmoid": _sigmoid}[approximate]
+    # In each form f(x) = x + f(-x), so the side that needs care is the only one computed.
+    dip, slope = left_side(abs(x))
+    return at_least(x, 0) - dip, where(x > 0, 1 - slope, slope)
+
+
+def _exact(size: Expr) -> tuple[Expr, Expr]:
+    """-f(-size) and f'(-size), like the two below."""
+    size = at_most(size, normal_reach(size.format))
+    bell, factor = normal_tail(size)
+    return bell.times(size * factor), bell.times(fma(size, -PEAK_DENSITY, factor))
+
+
+def _tanh(size: Expr) -> tuple[Expr, Expr]:
+    # (1 + tanh(u)) / 2 is sigmoid(2 u), and 2 u = rate * x * (x**2 + 1 / CUBIC).
+    rate = 4 * PEAK_DENSITY * CUBIC
+    size = at_most(size, normal_reach(size.format))
+    # Rounding the bracket would cost the tail 100 ULP, so keep what it loses. The spare bits
+    # make `high - bracket` exact.
+    high, low = size.format.split(1 / CUBIC, spare_bits=7)
+    bracket = fma(size, size, high)
+    lost = fma(size, size, high - bracket) + low
+    e = exp(size, -rate, times=bracket, plus=size * lost)
+    return _gated(size, e, fma(size * size, 3 * rate, rate / CUBIC))
+
+
+def _sigmoid(size: Expr) -> tuple[Expr, Expr]:
+    size = at_most(size, exp_reach(size.format))
+    return _gated(size, exp(size, -SIGMOID_RATE), SIGMOID_RATE)
+
+
+def _gated(size: Expr, e: Exponential, steepness: Expr | Fraction) -> tuple[Expr, Expr]:
+    """For f(x) = x * sigmoid(g(x)), given e = exp(-g(size)) and steepness = g'(size)."""
+    small = e.value
+    total = 1 + small
+    return e.times(size / total), e.times(fma(-size, steepness, total) / fma(small, 2 + small, 1))

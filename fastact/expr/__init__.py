@@ -1,0 +1,1 @@
+"""The language that formulas are written in. It knows no activation and no back end."""

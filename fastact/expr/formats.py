@@ -1,0 +1,34 @@
+"""The floating-point formats that formulas compute in."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class Format(NamedTuple):
+    """An IEEE binary format."""
+
+    name: str
+    bits: int
+    precision: int
+    max_exponent: int
+
+    @property
+    def min_exponent(self) -> int:
+        """The exponent of the smallest normal number."""
+        return 1 - self.max_exponent
+
+    @property
+    def rounder(self) -> float:
+        """Adding this rounds a small number to an integer, and leaves it in the low bits."""
+        return 1.5 * 2.0 ** (self.precision - 1)
+
+    def split(self, constant: Fraction, spare_bits: int = 0) -> tuple[float, float]:
+        """Write a constant as high + low, where the last `spare_bits` bits of high are zero."""
+        unit = Fraction(2) ** (math.frexp(constant)[1] - self.precision + spare_bits)
+        high = round(constant / unit) * unit
+        return float(high), float(constant - high)
+
+
+FLOAT32 = Format("float32", bits=32, precision=24, max_exponent=127)
+FLOAT64 = Format("float64", bits=64, precision=53, max_exponent=1023)

@@ -1,0 +1,176 @@
+"""Symbolic values, and the primitives that a back end has to spell.
+
+Every primitive is exact or correctly rounded, so a formula gives the same bits everywhere.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+from fastact.expr.formats import Format
+
+Value: TypeAlias = "Expr | float | Fraction"
+
+TABLE_SIZE = 16  # one AVX-512 register of float32
+
+
+class Expr:
+    """A number or a condition per element. Arithmetic on it records a graph."""
+
+    __slots__ = ("args", "detail", "format", "op")
+
+    def __init__(
+        self, op: str, format: Format, args: tuple[Expr, ...] = (), detail: Any = None
+    ) -> None:
+        self.op = op
+        self.format = format
+        self.args = args
+        self.detail = detail
+
+    def __add__(self, other: Value) -> Expr:
+        return apply("add", self, other)
+
+    def __radd__(self, other: Value) -> Expr:
+        return apply("add", other, self)
+
+    def __sub__(self, other: Value) -> Expr:
+        return apply("sub", self, other)
+
+    def __rsub__(self, other: Value) -> Expr:
+        return apply("sub", other, self)
+
+    def __mul__(self, other: Value) -> Expr:
+        return apply("mul", self, other)
+
+    def __rmul__(self, other: Value) -> Expr:
+        return apply("mul", other, self)
+
+    def __truediv__(self, other: Value) -> Expr:
+        return apply("div", self, other)
+
+    def __rtruediv__(self, other: Value) -> Expr:
+        return apply("div", other, self)
+
+    def __neg__(self) -> Expr:
+        return apply("neg", self)
+
+    def __abs__(self) -> Expr:
+        return apply("abs", self)
+
+    def __lt__(self, other: Value) -> Expr:
+        return apply("less", self, other)
+
+    def __gt__(self, other: Value) -> Expr:
+        return apply("less", other, self)
+
+    def __le__(self, other: Value) -> Expr:
+        return apply("less_equal", self, other)
+
+    def __ge__(self, other: Value) -> Expr:
+        return apply("less_equal", other, self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula cannot branch on its input: write where(condition, a, b)")
+
+
+def apply(op: str, *operands: Value, detail: Any = None) -> Expr:
+    """Record a primitive. Plain numbers take the others' format, so float32 never widens."""
+    format = next(operand.format for operand in operands if isinstance(operand, Expr))
+    args = tuple(
+        operand if isinstance(operand, Expr) else Expr("constant", format, detail=float(operand))
+        for operand in operands
+    )
+    return Expr(op, format, args, detail)
+
+
+def fma(a: Value, b: Value, c: Value) -> Expr:
+    """a * b + c, rounded once. Nothing else is ever fused."""
+    return apply("fma", a, b, c)
+
+
+def equal(a: Value, b: Value) -> Expr:
+    return apply("equal", a, b)
+
+
+def isnan(x: Expr) -> Expr:
+    return apply("isnan", x)
+
+
+def where(condition: Expr, a: Value, b: Value) -> Expr:
+    return apply("where", condition, a, b)
+
+
+def at_least(x: Expr, bound: Value) -> Expr:
+    """The larger of the two. A NaN x stays NaN, and a NaN bound is no bound."""
+    return apply("at_least", x, bound)
+
+
+def at_most(x: Expr, bound: Value) -> Expr:
+    """The smaller of the two. A NaN x stays NaN, and a NaN bound is no bound."""
+    return apply("at_most", x, bound)
+
+
+def copysign(magnitude: Value, sign: Expr) -> Expr:
+    return apply("copysign", magnitude, sign)
+
+
+def pow2(n: Expr) -> Expr:
+    """2**n, for an integer n that makes it a normal number."""
+    return apply("shift_left", n + (n.format.rounder + n.format.max_exponent),
+                 detail=n.format.precision - 1)  # fmt: skip
+
+
+def ldexp(x: Value, n: Expr) -> Expr:
+    """x * 2**n, rounded once, for an integer n up to the format's largest exponent.
+
+    Where n is below twice the smallest exponent, the result must be one that underflows to 0
+    at twice the smallest exponent too.
+    """
+    return apply("ldexp", x, n)
+
+
+def ldexp_in_steps(x: Expr, n: Expr) -> Expr:
+    """`ldexp` for targets with no such instruction. Where the first step rounds, 0 results."""
+    last = at_least(n, n.format.min_exponent)
+    first = at_least(n - last, n.format.min_exponent)
+    return x * pow2(first) * pow2(last)
+
+
+def lookup(table: Sequence[float], key: Expr) -> Expr:
+    """The entry for the quarter of an octave that holds key: [1, 1.25), ... [14, 16)."""
+    # Two exponent bits and two fraction bits make the index, and they read 0 at key = 2.
+    index = apply("shift_right", key, detail=key.format.precision - 3)
+    return apply("lookup", index, detail=(*table[4:], *table[:4]))
+
+
+def row_max(x: Expr) -> Expr:
+    """The largest x in the row, or -inf if it is empty. Unspecified if the row holds a NaN."""
+    return apply("row_max", x)
+
+
+def row_sum(x: Expr) -> Expr:
+    """The sum over the row, accumulated with twice the format's precision."""
+    return apply("row_sum", x)
+
+
+def parked(x: Expr) -> Expr:
+    """x, held in the first output's memory between two passes over a row, to compute it once."""
+    return apply("parked", x)
+
+
+def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
+    """The nodes that `roots` need, each after its arguments, looking no further than `known`."""
+    order: dict[Expr, None] = {}
+
+    def visit(node: Expr) -> None:
+        if node not in order:
+            if node not in known:
+                for arg in node.args:
+                    visit(arg)
+            order[node] = None
+
+    for root in roots:
+        visit(root)
+    return list(order)

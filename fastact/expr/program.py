@@ -1,0 +1,76 @@
+"""Trace a form, and cut its graph into passes at the row reductions."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from fastact.expr.form import Form
+from fastact.expr.formats import Format
+from fastact.expr.graph import Expr, in_order
+
+REDUCTIONS = ("row_max", "row_sum")
+
+
+class Pass(NamedTuple):
+    """One sweep over a row. Operands are numbered: the given inputs, then the outputs."""
+
+    loads: dict[Expr, int]
+    totals: list[Expr]
+    """The reductions it needs from earlier passes."""
+    stores: dict[int, Expr]
+    reductions: list[Expr]
+    once_per_row: bool
+
+
+class Program(NamedTuple):
+    """What a back end compiles. An element-wise program is one pass with no reductions."""
+
+    format: Format
+    numbers: list[Expr]
+    reductions: list[Expr]
+    passes: list[Pass]
+
+
+def trace(form: Form, format: Format, given: Sequence[str]) -> Program:
+    """The program of a form, called with these of its inputs."""
+    inputs = {name: Expr("mask" if name in form.masks else "input", format) for name in given}
+    numbers = {number.name: Expr("number", format) for number in form.numbers}
+    results = form.formula(**(dict.fromkeys(form.inputs) | inputs), **numbers)
+    outputs = dict(enumerate(results, start=len(inputs)))
+    row_outputs = dict([outputs.popitem()]) if form.summed_to else {}
+
+    nodes = in_order(results)
+    ready: dict[Expr, int] = {}  # the first pass in which each node can be computed
+    for node in nodes:
+        ready[node] = max((ready[arg] for arg in node.args), default=0) + (node.op in REDUCTIONS)
+    reductions = [node for node in nodes if node.op in REDUCTIONS]
+    last = max(ready[node] for node in [*outputs.values(), *(r.args[0] for r in reductions)])
+
+    in_memory = {node: operand for operand, node in enumerate(inputs.values())}
+    passes = []
+    for index in range(last + 1):
+        parking = [node for node in nodes if node.op == "parked" and ready[node] == index < last]
+        # Outputs wait for the last pass, because one of them may be an input's memory.
+        stores = outputs if index == last else {len(inputs): node for node in parking}
+        due = [node for node in reductions if ready[node] == index + 1]
+        passes.append(_sweep(in_memory, reductions, stores, due))
+        if parking:
+            # For the same reason, parking leaves only the masks readable.
+            masks = {node: operand for node, operand in in_memory.items() if node.op == "mask"}
+            in_memory = masks | {parking[0]: len(inputs)}
+    if row_outputs:
+        passes.append(_sweep({}, reductions, row_outputs, [], once_per_row=True))
+    return Program(format, list(numbers.values()), reductions, passes)
+
+
+def _sweep(
+    in_memory: dict[Expr, int],
+    totals: Iterable[Expr],
+    stores: dict[int, Expr],
+    reductions: list[Expr],
+    once_per_row: bool = False,
+) -> Pass:
+    roots = [*stores.values(), *(node.args[0] for node in reductions)]
+    needed = in_order(roots, known={*in_memory, *totals})
+    loads = {node: in_memory[node] for node in needed if node in in_memory or node.op == "input"}
+    earlier = [node for node in needed if node.op in REDUCTIONS]
+    return Pass(loads, earlier, stores, reductions, once_per_row)

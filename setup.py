@@ -1,4 +1,4 @@
-"""Builds the executor. Everything else about the package is in pyproject.toml."""
+"""Builds the executor and the calls. Everything else about the package is in pyproject.toml."""
 
 import os
 
@@ -6,9 +6,9 @@ import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-executor = Extension(
+compiled = Extension(
     "*",
-    ["fastact/backends/cpu/*.pyx"],
+    ["fastact/**/*.pyx"],
     include_dirs=[numpy.get_include()],
     define_macros=[
         ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
@@ -23,6 +23,6 @@ directives = {
 }
 
 setup(
-    ext_modules=cythonize([executor], build_dir="build", compiler_directives=directives),
+    ext_modules=cythonize([compiled], build_dir="build", compiler_directives=directives),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -8,12 +8,9 @@ array([9.35762297e-14, 2.50000000e-01])
 from collections.abc import Mapping
 from types import MappingProxyType
 
-from fastact.catalogue.exponential import elu, selu, softplus
-from fastact.catalogue.gaussian import gelu
-from fastact.catalogue.piecewise import leaky_relu, linear, prelu, relu, step
-from fastact.catalogue.sigmoidal import sigmoid, tanh
-from fastact.catalogue.softmax import softmax
-from fastact.dispatch.activation import Activation
+from fastact.catalogue import exponential, gaussian, piecewise, rows, sigmoidal
+from fastact.dispatch.activation import Activation, LearnedActivation
+from fastact.dispatch.rows import RowFunction
 
 __all__ = [
     "Activation",
@@ -32,7 +29,20 @@ __all__ = [
     "tanh",
 ]
 
+linear = Activation(piecewise.linear)
+step = Activation(piecewise.step)
+relu = Activation(piecewise.relu)
+leaky_relu = Activation(piecewise.leaky_relu)
+prelu = LearnedActivation(piecewise.prelu)
+sigmoid = Activation(sigmoidal.sigmoid)
+tanh = Activation(sigmoidal.tanh)
+elu = Activation(exponential.elu)
+selu = Activation(exponential.selu)
+softplus = Activation(exponential.softplus)
+gelu = Activation(gaussian.gelu)
+softmax = RowFunction(rows.softmax)
+
 activations: Mapping[str, Activation] = MappingProxyType(
-    {name: value for name, value in sorted(globals().items()) if isinstance(value, Activation)}
+    {name: value for name, value in globals().items() if isinstance(value, Activation)}
 )
 """The element-wise activations, by name."""

@@ -3,8 +3,7 @@
 from fractions import Fraction
 
 from fastact.catalogue.sigmoidal import logistic
-from fastact.dispatch.activation import elementwise
-from fastact.dispatch.parameters import number
+from fastact.catalogue.definition import elementwise, number
 from fastact.expr.elementary import decay, exp_of_negative, log1p_over_x, moderated
 from fastact.expr.graph import Expr, where
 

@@ -2,8 +2,7 @@
 
 from fractions import Fraction
 
-from fastact.dispatch.activation import elementwise
-from fastact.dispatch.parameters import choice
+from fastact.catalogue.definition import choice, elementwise
 from fastact.expr.elementary import Exponential, exp, exp_reach, normal_reach, normal_tail
 from fastact.expr.graph import Expr, at_least, at_most, fma, where
 

@@ -2,8 +2,7 @@
 
 from math import inf, nan
 
-from fastact.dispatch.activation import LearnedActivation, elementwise
-from fastact.dispatch.parameters import learned, number
+from fastact.catalogue.definition import elementwise, learned, number
 from fastact.expr.elementary import keep_nan
 from fastact.expr.graph import Expr, at_least, at_most, equal, where
 
@@ -98,7 +97,7 @@ def leaky_relu(x: Expr, negative_slope: Expr = number(0.01)) -> tuple[Expr, Expr
     return where(x > 0, x, _leak(negative_slope, x)), _leaky_slope(x, negative_slope)
 
 
-@LearnedActivation
+@elementwise()
 def prelu(x: Expr, alpha: Expr = learned(0.25)) -> tuple[Expr, Expr, Expr]:
     """Parametric rectifier: x if x > 0, else alpha * x, for an array alpha (arXiv:1502.01852).
 

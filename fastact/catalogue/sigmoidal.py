@@ -1,6 +1,6 @@
 """S-shaped activations, which saturate on both sides."""
 
-from fastact.dispatch.activation import elementwise
+from fastact.catalogue.definition import elementwise
 from fastact.expr.elementary import decay
 from fastact.expr.graph import Expr, copysign, fma, where
 

@@ -1,28 +1,16 @@
 """From whatever the caller passes to the plain arrays that a back end takes, and back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from fastact.expr.form import Form
-
-if TYPE_CHECKING:
-    from fastact.backends.cpu.executor import Executor
+from fastact.backends.cpu.executor import Executor
 
 # Containers with these hold more than np.asarray keeps: a mask, labels, units, a device, a graph.
 _PROTOCOLS = ("__cuda_array_interface__", "__array_namespace__", "__dlpack__", "__array_ufunc__")
 
 
-def executor_for(form: Form) -> Executor:
-    # Imported late, so that formulas can be read before the extension is built.
-    from fastact.backends.cpu.executor import Executor
-
-    return Executor(form, _adapt)
-
-
-def _adapt(
+def adapt(
     executor: Executor,
     inputs: tuple[Any, ...],
     numbers: tuple[float, ...],

@@ -1,67 +1,85 @@
-"""The element-wise call forms. Bias, `dy` and the choice of outputs wrap any formula here."""
+"""The call forms. Bias, masks, `dy` and the choice of outputs wrap any formula here, once."""
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from math import inf
+from typing import Any, NamedTuple
 
-from fastact.dispatch.arrays import executor_for
+from fastact.catalogue.definition import AlongRows, Elementwise
+from fastact.expr import graph
 from fastact.expr.form import Form, Number
-from fastact.expr.graph import Expr, row_sum
+from fastact.expr.graph import Expr
 
-if TYPE_CHECKING:
-    from fastact.backends.cpu.executor import Executor
-
-Formula = Callable[..., tuple[Expr, ...]]
-"""x and the parameters give the value, the slope, and the slope in each learned parameter."""
+SCALE = Number("scale")
 
 
-class Forms:
-    """The executors of one variant of a formula. Each is made when it is first needed."""
+class ElementwiseForms(NamedTuple):
+    value: Form
+    grad: Form
+    value_and_grad: Form
+    backward: Form
+    backward_from_output: Form
 
-    def __init__(
-        self,
-        formula: Formula,
-        slope_from_output: Callable[..., Expr] | None,
-        numbers: tuple[Number, ...],
-        learned: tuple[str, ...],
-    ) -> None:
-        self._formula = formula
-        self._slope_from_output = slope_from_output
-        self._numbers = numbers
-        self._learned = learned
 
-    def _at(self, x: Expr, bias: Expr | None, **parameters: Expr) -> tuple[Expr, ...]:
-        return self._formula(x if bias is None else x + bias, **parameters)
+class RowForms(NamedTuple):
+    value: Form
+    backward: Form
+    backward_from_output: Form
 
-    def _executor(self, formula: Formula, *extra: str, **options: Any) -> "Executor":
-        inputs = ("x", "bias", *extra, *self._learned)
-        return executor_for(Form(formula, inputs, self._numbers, **options))
 
-    @cached_property
-    def value(self) -> "Executor":
-        return self._executor(lambda **inputs: self._at(**inputs)[:1])
+def elementwise_forms(
+    definition: Elementwise, numbers: tuple[Number, ...], learned: tuple[str, ...]
+) -> ElementwiseForms:
+    def at(x: Expr, bias: Expr | None, **parameters: Expr) -> tuple[Expr, ...]:
+        return definition.formula(x if bias is None else x + bias, **parameters)
 
-    @cached_property
-    def grad(self) -> "Executor":
-        return self._executor(lambda **inputs: self._at(**inputs)[1:2])
+    def backward(dy: Expr, **rest: Any) -> tuple[Expr, ...]:
+        _, slope, *learned_slopes = at(**rest)
+        return dy * slope, *(graph.row_sum(dy * slope) for slope in learned_slopes)
 
-    @cached_property
-    def value_and_grad(self) -> "Executor":
-        return self._executor(lambda **inputs: self._at(**inputs)[:2], outputs=2)
+    def backward_from_output(y: Expr, dy: Expr, **parameters: Expr) -> tuple[Expr]:
+        assert definition.from_output is not None
+        return (dy * definition.from_output(y, **parameters),)
 
-    @cached_property
-    def backward(self) -> "Executor":
-        def products(dy: Expr, **inputs: Any) -> tuple[Expr, ...]:
-            _, slope, *learned_slopes = self._at(**inputs)
-            return dy * slope, *(row_sum(dy * slope) for slope in learned_slopes)
+    inputs = ("x", "bias", *learned)
+    return ElementwiseForms(
+        Form(lambda **given: at(**given)[:1], inputs, numbers),
+        Form(lambda **given: at(**given)[1:2], inputs, numbers),
+        Form(lambda **given: at(**given)[:2], inputs, numbers, outputs=2),
+        Form(
+            backward,
+            ("x", "bias", "dy", *learned),
+            numbers,
+            outputs=1 + len(learned),
+            summed_to=next(iter(learned), None),
+        ),
+        Form(backward_from_output, ("y", "dy"), numbers),
+    )
 
-        summed_to = next(iter(self._learned), None)
-        return self._executor(products, "dy", outputs=1 + len(self._learned), summed_to=summed_to)
 
-    @cached_property
-    def backward_from_output(self) -> "Executor":
-        def product(y: Expr, dy: Expr, **parameters: Expr) -> tuple[Expr]:
-            assert self._slope_from_output is not None
-            return (dy * self._slope_from_output(y, **parameters),)
+def row_forms(definition: AlongRows) -> RowForms:
+    def logits(x: Expr, scale: Expr, bias: Expr | None, where: Expr | None) -> Expr:
+        return _masked(scale * x if bias is None else graph.fma(scale, x, bias), where, -inf)
 
-        return executor_for(Form(product, ("y", "dy"), self._numbers))
+    def value(where: Expr | None, **rest: Any) -> tuple[Expr]:
+        # Masked again, for the sake of rows with a NaN.
+        return (_masked(definition.formula(logits(where=where, **rest)), where, 0),)
+
+    def backward(dy: Expr, scale: Expr, where: Expr | None, **rest: Any) -> tuple[Expr]:
+        dlogits = definition.backward(dy, logits(scale=scale, where=where, **rest))
+        return (_masked(scale * dlogits, where, 0),)
+
+    def backward_from_output(y: Expr, dy: Expr, scale: Expr, where: Expr | None) -> tuple[Expr]:
+        return (scale * definition.from_output(dy, _masked(y, where, 0)),)
+
+    form = partial(
+        Form, numbers=(SCALE,), optional=("bias", "where"), masks=("where",), has_axis=True
+    )
+    return RowForms(
+        form(value, ("x", "bias", "where")),
+        form(backward, ("x", "bias", "where", "dy")),
+        form(backward_from_output, ("y", "where", "dy")),
+    )
+
+
+def _masked(values: Expr, mask: Expr | None, fill: float) -> Expr:
+    return values if mask is None else graph.where(mask, values, fill)

@@ -20,6 +20,11 @@ def polynomial(x: Expr, ascending: Sequence[Value]) -> Expr:
     return total
 
 
+def nearest_integer(x: Expr, factor: Fraction) -> Expr:
+    """x * factor, rounded. It must be small enough to have bits after the point."""
+    return fma(x, factor, x.format.rounder) - x.format.rounder
+
+
 class Exponential(NamedTuple):
     """An exponential, held as 2**n * (1 + r * secant) so that it can be scaled by 2**n last.
 
@@ -59,13 +64,13 @@ def exp(
 ) -> Exponential:
     """exp(rate * (x * times + plus)), with no rounding of that argument as a whole.
 
-    `plus` is a small correction. The caller keeps the argument between -3 * exp_reach and 0.
+    `plus` is a small correction. The caller keeps the argument within 3 * exp_reach of 0.
     """
     format, rate = x.format, Fraction(rate)
     period = LN2 / rate
     # With these bits spare, n * high is exact for every n in range.
     high, low = format.split(period, spare_bits=format.max_exponent.bit_length() + 3)
-    n = fma(x if times is None else x * times, 1 / period, format.rounder) - format.rounder
+    n = nearest_integer(x if times is None else x * times, 1 / period)
     r = fma(n, -high, x) if times is None else fma(x, times, n * -high)
     r = fma(n, -low, r if plus is None else r + plus)
     terms = enumerate(coefficients.EXPM1[format.name], start=1)

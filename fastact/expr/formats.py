@@ -19,6 +19,10 @@ class Format(NamedTuple):
         return 1 - self.max_exponent
 
     @property
+    def largest(self) -> float:
+        return math.ldexp(2 - 2.0 ** (1 - self.precision), self.max_exponent)
+
+    @property
     def rounder(self) -> float:
         """Adding this rounds a small number to an integer, and leaves it in the low bits."""
         return 1.5 * 2.0 ** (self.precision - 1)

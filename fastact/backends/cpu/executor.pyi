@@ -12,5 +12,5 @@ class Executor:
     form: Form
     def __init__(self, form: Form, adapt: Callable[..., Any]) -> None: ...
     def run(
-        self, inputs: tuple[Any, ...], numbers: tuple[float, ...], out: Any, axis: Any = None
+        self, inputs: tuple[Any, ...], numbers: tuple[float, ...], out: Any, axis: Any
     ) -> Any: ...

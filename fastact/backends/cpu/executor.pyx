@@ -30,9 +30,6 @@ cdef enum:
 
 @cython.final
 cdef class Compiled:
-    cdef Kernel kernel
-    cdef object code
-
     def __init__(self, program, across):
         from fastact.backends.numba.compiler import compile_kernel  # Numba is slow to import
 
@@ -47,16 +44,7 @@ cdef class Compiled:
             self.kernel.passes[index] = Pass(reads, writes, sweep.once_per_row)
 
 
-@cython.final
 cdef class Executor:
-    cdef readonly object form
-    cdef object adapt
-    cdef tuple names
-    cdef unsigned optional, masks  # a bit for each input
-    cdef int outputs, summed_to
-    cdef bint has_axis
-    cdef list kernels
-
     def __init__(self, form, adapt):
         assert len(form.inputs) + form.outputs <= MAX_OPERANDS and len(form.numbers) <= MAX_NUMBERS
         self.form, self.adapt = form, adapt
@@ -66,13 +54,13 @@ cdef class Executor:
         self.summed_to = form.inputs.index(form.summed_to) if form.summed_to else -1
         self.kernels = [None] * (4 << len(form.inputs))
 
-    def run(self, tuple inputs not None, tuple numbers not None, out, axis=None):
+    cpdef object run(self, tuple inputs, tuple numbers, out, axis):
         cdef Job job
         cdef Shape shape
         cdef unsigned given = 0
         cdef int index
-        cdef tuple outs = None if out is None else self.one_for_each_output(out)
-        if not self.all_plain(inputs, outs):
+        cdef tuple outs = None if out is None else one_for_each_output(self, out)
+        if not all_plain(self, inputs, outs):
             return self.adapt(self, inputs, numbers, outs, axis)
 
         shape.ndim = 0
@@ -81,17 +69,17 @@ cdef class Executor:
                 given |= 1 << index
                 check_input(<cnp.ndarray>inputs[index], self.masks >> index & 1, <str>self.names[index])
                 if not broadcast(&shape, <cnp.ndarray>inputs[index]):
-                    raise self.mismatch(inputs)
+                    raise mismatch(self, inputs)
         cdef Item item = item_of(<cnp.ndarray>inputs[0])
         item = Item(b"f", item.size if item.kind == b"f" else 8, False)
-        self.read_numbers(&job, numbers, item)
+        read_numbers(self, &job, numbers, item)
         start_job(&job, &shape)
         if self.has_axis:
             select_axes(&job, axis)
         elif self.summed_to >= 0:
             select_broadcast_axes(&job, <cnp.ndarray>inputs[self.summed_to])
         if outs is not None:
-            self.check_outs(outs, inputs, &shape, item)
+            check_outs(self, outs, inputs, &shape, item)
             inputs = safe_from(outs, inputs)
 
         for index in range(len(inputs)):
@@ -99,120 +87,127 @@ cdef class Executor:
                 wanted = Item(b"b", 1, False) if self.masks >> index & 1 else item
                 add_operand(&job, <cnp.ndarray>inputs[index], wanted)
         job.inputs = job.operand_count
-        cdef tuple results = self.add_outputs(&job, outs, inputs, &shape, item)
-        self.execute(&job, given)
+        cdef tuple results = add_outputs(self, &job, outs, inputs, &shape, item)
+        execute(self, &job, given)
         if self.outputs == 1:
             return returned(results, outs, 0)
         if shape.ndim and self.summed_to < 0:
             return results
         return tuple([returned(results, outs, index) for index in range(self.outputs)])
 
-    cdef tuple one_for_each_output(self, out):
-        if not isinstance(out, tuple):
-            if self.outputs == 1:
-                return (out,)
-            raise TypeError(f"out is a {type(out).__name__}, but must be a tuple of {self.outputs} arrays")
-        if len(out) != self.outputs:
-            raise ValueError(f"out is a tuple of {len(out)}, but the call returns {self.outputs}")
-        return tuple(out)
 
-    cdef bint all_plain(self, tuple inputs, tuple outs) noexcept:
-        cdef int index
-        for index in range(len(inputs)):
-            array = inputs[index]
-            if not (cnp.PyArray_CheckExact(array) or array is None and self.optional >> index & 1):
+cdef tuple one_for_each_output(Executor self, out):
+    if not isinstance(out, tuple):
+        if self.outputs == 1:
+            return (out,)
+        raise TypeError(f"out is a {type(out).__name__}, but must be a tuple of {self.outputs} arrays")
+    if len(out) != self.outputs:
+        raise ValueError(f"out is a tuple of {len(out)}, but the call returns {self.outputs}")
+    return tuple(out)
+
+
+cdef bint all_plain(Executor self, tuple inputs, tuple outs) noexcept:
+    cdef int index
+    for index in range(len(inputs)):
+        array = inputs[index]
+        if not (cnp.PyArray_CheckExact(array) or array is None and self.optional >> index & 1):
+            return False
+    if outs is not None:
+        for array in outs:
+            if not (cnp.PyArray_CheckExact(array) or array is None):
                 return False
-        if outs is not None:
-            for array in outs:
-                if not (cnp.PyArray_CheckExact(array) or array is None):
-                    return False
-        return True
+    return True
 
-    cdef object mismatch(self, tuple inputs):
-        shapes = [f"{name} {a.shape}" for name, a in zip(self.names, inputs) if a is not None]
-        return ValueError(f"the shapes {', '.join(shapes)} must broadcast together, but do not")
 
-    cdef int read_numbers(self, Job *job, tuple numbers, Item item) except -1:
-        cdef double given, rounded
-        cdef int index
-        for index in range(len(numbers)):
-            given = numbers[index]
-            job.numbers[index] = rounded = <float>given if item.size == 4 else given
-            if rounded != given and (rounded == 0 or isinf(rounded)):
-                number = self.form.numbers[index]
-                if not number.allows(rounded):
-                    raise ValueError(
-                        f"{number.name}={given} is {rounded} in float32, "
-                        f"but must be {number.requirement}"
-                    )
+cdef object mismatch(Executor self, tuple inputs):
+    shapes = [f"{name} {a.shape}" for name, a in zip(self.names, inputs) if a is not None]
+    return ValueError(f"the shapes {', '.join(shapes)} must broadcast together, but do not")
+
+
+cdef int read_numbers(Executor self, Job *job, tuple numbers, Item item) except -1:
+    cdef double given, rounded
+    cdef int index
+    for index in range(len(numbers)):
+        given = numbers[index]
+        job.numbers[index] = rounded = <float>given if item.size == 4 else given
+        if rounded != given and (rounded == 0 or isinf(rounded)):
+            number = self.form.numbers[index]
+            if not number.allows(rounded):
+                raise ValueError(
+                    f"{number.name}={given} is {rounded} in float32, "
+                    f"but must be {number.requirement}"
+                )
+    return 0
+
+
+cdef Shape *output_shape(Executor self, int index, tuple inputs, Shape *full, Shape *summed) noexcept:
+    if self.summed_to < 0 or index < self.outputs - 1:
+        return full
+    summed.ndim = 0
+    broadcast(summed, <cnp.ndarray>inputs[self.summed_to])
+    return summed
+
+
+cdef int check_outs(Executor self, tuple outs, tuple inputs, Shape *shape, Item item) except -1:
+    cdef Shape summed
+    cdef int index, earlier
+    for index in range(self.outputs):
+        out = outs[index]
+        if out is None:
+            continue
+        check_out(<cnp.ndarray>out, output_shape(self, index, inputs, shape, &summed), item)
+        for earlier in range(index):
+            if outs[earlier] is not None and overlap(<cnp.ndarray>outs[earlier], <cnp.ndarray>out):
+                raise ValueError(f"out[{earlier}] and out[{index}] overlap, but must be apart")
+    return 0
+
+
+cdef tuple add_outputs(Executor self, Job *job, tuple outs, tuple inputs, Shape *shape, Item item):
+    cdef tuple results = PyTuple_New(self.outputs)
+    cdef Shape summed
+    cdef int index
+    for index in range(self.outputs):
+        if outs is not None and outs[index] is not None:
+            result = outs[index]
+        elif output_shape(self, index, inputs, shape, &summed) == shape:
+            result = new_result(job, shape, item)
+        else:
+            result = new_array(summed.ndim, summed.lengths, NULL, item.size)
+        add_operand(job, <cnp.ndarray>result, item)
+        Py_INCREF(result)
+        PyTuple_SET_ITEM(results, index, result)
+    return results
+
+
+cdef int execute(Executor self, Job *job, unsigned given) except -1:
+    cdef Plan plan
+    cdef Py_ssize_t rows = 1, length = 1
+    cdef int axis
+    for axis in range(job.ndim):
+        if job.axes[axis].in_row:
+            length *= job.axes[axis].length
+        else:
+            rows *= job.axes[axis].length
+    if rows == 0 or length == 0 and self.summed_to < 0:
         return 0
+    for axis in range(job.ndim if length == 0 else 0):
+        job.axes[axis].length *= not job.axes[axis].in_row  # one empty tile for each row
+    make_plan(job, &plan)
+    cdef Compiled compiled = kernel_for(self, given, job.operands[0].wanted.size == 8, plan.across)
+    if rows * length < GIL_FREE_SIZE:
+        return walk(job, &plan, &compiled.kernel)
+    with nogil:
+        walk(job, &plan, &compiled.kernel)
+    return 0
 
-    cdef Shape *output_shape(self, int index, tuple inputs, Shape *full, Shape *summed) noexcept:
-        if self.summed_to < 0 or index < self.outputs - 1:
-            return full
-        summed.ndim = 0
-        broadcast(summed, <cnp.ndarray>inputs[self.summed_to])
-        return summed
 
-    cdef int check_outs(self, tuple outs, tuple inputs, Shape *shape, Item item) except -1:
-        cdef Shape summed
-        cdef int index, earlier
-        for index in range(self.outputs):
-            out = outs[index]
-            if out is None:
-                continue
-            check_out(<cnp.ndarray>out, self.output_shape(index, inputs, shape, &summed), item)
-            for earlier in range(index):
-                if outs[earlier] is not None and overlap(<cnp.ndarray>outs[earlier], <cnp.ndarray>out):
-                    raise ValueError(f"out[{earlier}] and out[{index}] overlap, but must be apart")
-        return 0
-
-    cdef tuple add_outputs(self, Job *job, tuple outs, tuple inputs, Shape *shape, Item item):
-        cdef tuple results = PyTuple_New(self.outputs)
-        cdef Shape summed
-        cdef int index
-        for index in range(self.outputs):
-            if outs is not None and outs[index] is not None:
-                result = outs[index]
-            elif self.output_shape(index, inputs, shape, &summed) == shape:
-                result = new_result(job, shape, item)
-            else:
-                result = new_array(summed.ndim, summed.lengths, NULL, item.size)
-            add_operand(job, <cnp.ndarray>result, item)
-            Py_INCREF(result)
-            PyTuple_SET_ITEM(results, index, result)
-        return results
-
-    cdef int execute(self, Job *job, unsigned given) except -1:
-        cdef Plan plan
-        cdef Py_ssize_t rows = 1, length = 1
-        cdef int axis
-        for axis in range(job.ndim):
-            if job.axes[axis].in_row:
-                length *= job.axes[axis].length
-            else:
-                rows *= job.axes[axis].length
-        if rows == 0 or length == 0 and self.summed_to < 0:
-            return 0
-        for axis in range(job.ndim if length == 0 else 0):
-            job.axes[axis].length *= not job.axes[axis].in_row  # one empty tile for each row
-        make_plan(job, &plan)
-        cdef Compiled compiled = self.compiled(given, job.operands[0].wanted.size == 8, plan.across)
-        if rows * length < GIL_FREE_SIZE:
-            return walk(job, &plan, &compiled.kernel)
-        with nogil:
-            walk(job, &plan, &compiled.kernel)
-        return 0
-
-    cdef Compiled compiled(self, unsigned given, bint is_double, bint across):
-        cdef unsigned key = given << 2 | is_double << 1 | across
-        if self.kernels[key] is None:
-            self.kernels[key] = self.compile(given, FLOAT64 if is_double else FLOAT32, across)
-        return <Compiled>self.kernels[key]
-
-    cdef Compiled compile(self, given, format, across):
-        names = [name for index, name in enumerate(self.names) if given >> index & 1]
-        return Compiled(trace(self.form, format, names), across)
+cdef Compiled kernel_for(Executor self, unsigned given, bint is_double, bint across):
+    cdef unsigned key = given << 2 | is_double << 1 | across
+    if self.kernels[key] is None:
+        names = [self.names[index] for index in range(len(self.names)) if given >> index & 1]
+        program = trace(self.form, FLOAT64 if is_double else FLOAT32, names)
+        self.kernels[key] = Compiled(program, across)
+    return <Compiled>self.kernels[key]
 
 
 cdef inline object returned(tuple results, tuple outs, int index):

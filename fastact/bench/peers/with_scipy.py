@@ -1,0 +1,35 @@
+"""NumPy with scipy.special."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from fastact.bench.cases import Case
+from fastact.bench.peers import Contenders
+from fastact.bench.peers.with_numpy import Steps, prepared
+
+
+def sigmoid(x: Any) -> Steps:
+    yield (y := special.expit(x))
+    yield y * (1 - y)
+
+
+def softplus(x: Any) -> Steps:
+    yield special.softplus(x)
+    yield special.expit(x)
+
+
+def gelu(x: Any) -> Steps:
+    gate = special.ndtr(x)
+    yield x * gate
+    yield gate + x * np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+
+
+def softmax(x: Any, axis: int) -> Steps:
+    yield special.softmax(x, axis)
+
+
+def contenders(case: Case) -> Contenders:
+    return prepared("SciPy", globals().get(case.function), case)

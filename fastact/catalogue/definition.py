@@ -1,0 +1,66 @@
+"""How a catalogue entry is written.
+
+A formula declares each parameter through its default, as in `beta: Expr = number(1.0)`.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from fastact.expr.graph import Expr
+
+
+class Elementwise(NamedTuple):
+    formula: Callable[..., tuple[Expr, ...]]
+    """From x and the parameters: the value, the slope, and the slope in a learned parameter."""
+    from_output: Callable[..., Expr] | None = None
+    """The slope again, from the value y and the parameters."""
+    ambiguous: Callable[..., bool] | None = None
+    """From the parameters as floats: whether y then fails to determine the slope."""
+
+
+class AlongRows(NamedTuple):
+    formula: Callable[[Expr], Expr]
+    """The value, from the logits."""
+    backward: Callable[[Expr, Expr], Expr]
+    """The gradient in the logits, from dy and the logits."""
+    from_output: Callable[[Expr, Expr], Expr]
+    """The same, from dy and y."""
+
+
+def elementwise(**rest: Any) -> Callable[[Callable[..., tuple[Expr, ...]]], Elementwise]:
+    return partial(Elementwise, **rest)
+
+
+def along_rows(**rest: Any) -> Callable[[Callable[[Expr], Expr]], AlongRows]:
+    return partial(AlongRows, **rest)
+
+
+class Scalar(NamedTuple):
+    default: float | None
+    may_be_zero: bool
+    may_be_infinite: bool
+
+
+class Choice(NamedTuple):
+    default: str
+    options: Mapping[Any, str]
+
+
+class Learned(NamedTuple):
+    default: float
+
+
+def number(default: float | None, *, zero: bool = True, infinite: bool = False) -> Any:
+    """A run-time scalar, which may or may not be 0 or infinite. A default of None is +inf."""
+    return Scalar(default, zero, infinite)
+
+
+def choice(*words: str, aliases: Mapping[bool, str]) -> Any:
+    """A word that picks a variant of the formula, the first by default."""
+    return Choice(words[0], dict([*zip(words, words, strict=True), *aliases.items()]))
+
+
+def learned(default: float) -> Any:
+    """An array that broadcasts against x, and gets a gradient of its own."""
+    return Learned(default)

@@ -1,0 +1,11 @@
+cdef class Parameters:
+    cdef readonly tuple numbers, learned, choices
+    cdef readonly object signature
+    cdef str function
+    cdef list declared
+
+    cpdef tuple read(self, tuple args, dict named)
+    cdef object misuse(self, tuple args, dict named)
+
+
+cdef object as_operand(given)

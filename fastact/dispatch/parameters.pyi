@@ -1,0 +1,18 @@
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from fastact.expr.form import Number
+
+class Parameters:
+    choices: tuple[str, ...]
+    numbers: tuple[Number, ...]
+    learned: tuple[str, ...]
+    signature: inspect.Signature
+    def __init__(self, formula: Callable[..., Any]) -> None: ...
+    def read(
+        self, args: tuple[Any, ...], named: dict[str, Any]
+    ) -> tuple[tuple[str, ...], tuple[float, ...], tuple[Any, ...]]:
+        """One call's choices, numbers and learned arrays."""
+
+def read_number(rule: Number, given: object) -> float: ...

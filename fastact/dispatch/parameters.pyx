@@ -1,0 +1,137 @@
+"""Check the parameters of a call against those that its formula declares."""
+
+cimport cython
+from libc.math cimport INFINITY, isfinite
+
+import inspect
+from numbers import Real
+
+import numpy as np
+
+from fastact.catalogue.definition import Choice, Learned, Scalar
+from fastact.expr.form import Number
+
+cdef object asarray = np.asarray
+
+
+cdef class Declared:
+    """One parameter. `read` turns what the caller gave into what an executor takes."""
+
+    cdef str name
+    cdef object default
+    cdef int group  # its place in the result of `Parameters.read`
+
+    cdef object read(self, given):
+        raise NotImplementedError
+
+
+@cython.final
+cdef class DeclaredChoice(Declared):
+    cdef dict options
+
+    def __init__(self, name, kind):
+        self.name, self.default, self.group, self.options = name, kind.default, 0, kind.options
+
+    cdef object read(self, given):
+        cdef bint is_word = isinstance(given, (str, bool)) or isinstance(given, np.bool_)
+        if is_word and given in self.options:
+            return self.options[given]
+        shown = repr(given) if is_word else f"of type {type(given).__name__}"
+        raise (ValueError if is_word else TypeError)(
+            f"{self.name} is {shown}, but must be one of {', '.join(map(repr, self.options))}"
+        )
+
+
+@cython.final
+cdef class DeclaredScalar(Declared):
+    cdef object rule
+
+    def __init__(self, name, kind):
+        self.name, self.default, self.group = name, kind.default, 1
+        self.rule = Number(name, kind.may_be_zero, kind.may_be_infinite)
+
+    cdef object read(self, given):
+        if given is self.default:
+            return INFINITY if given is None else given
+        return read_number(self.rule, given)
+
+
+@cython.final
+cdef class DeclaredArray(Declared):
+    def __init__(self, name, kind):
+        self.name, self.default, self.group = name, kind.default, 2
+
+    cdef object read(self, given):
+        return as_operand(given)
+
+
+_DECLARED = {Choice: DeclaredChoice, Scalar: DeclaredScalar, Learned: DeclaredArray}
+
+
+@cython.final
+cdef class Parameters:
+    def __init__(self, formula):
+        x, *own = inspect.signature(formula).parameters.values()
+        self.function = formula.__name__
+        self.declared = [_DECLARED[type(p.default)](p.name, p.default) for p in own]
+        self.choices = tuple([p.name for p in own if isinstance(p.default, Choice)])
+        self.learned = tuple([p.name for p in own if isinstance(p.default, Learned)])
+        self.numbers = tuple(
+            [(<DeclaredScalar>p).rule for p in self.declared if isinstance(p, DeclaredScalar)]
+        )
+        shown = inspect.Parameter
+        self.signature = inspect.Signature([
+            shown(x.name, x.kind),
+            *[shown(p.name, p.kind, default=p.default.default) for p in own],
+            *[shown(name, shown.KEYWORD_ONLY, default=None) for name in ("bias", "out")],
+        ])
+
+    cpdef tuple read(self, tuple args, dict named):
+        cdef Declared parameter
+        cdef tuple choices = (), numbers = (), arrays = ()
+        cdef Py_ssize_t index, unused = len(args) + len(named)
+        for index in range(len(self.declared)):
+            parameter = <Declared>self.declared[index]
+            given = parameter.default
+            if index < len(args):
+                given, unused = args[index], unused - 1
+            elif unused and parameter.name in named:
+                given, unused = named[parameter.name], unused - 1
+            value = (parameter.read(given),)
+            if parameter.group == 0:
+                choices += value
+            elif parameter.group == 1:
+                numbers += value
+            else:
+                arrays += value
+        if unused:
+            raise self.misuse(args, named)
+        return choices, numbers, arrays
+
+    cdef object misuse(self, tuple args, dict named):
+        try:
+            self.signature.bind(None, *args, **named)
+        except TypeError as problem:
+            return TypeError(f"{self.function}{self.signature}: {problem}")
+
+
+cpdef object read_number(rule, given):
+    if type(given) is float and isfinite(given) and <double>given != 0:
+        return given
+    if not isinstance(given, (int, float, Real, np.bool_)):
+        hint = ", and an output goes in out=" if isinstance(given, np.ndarray) else ""
+        raise TypeError(
+            f"{rule.name} is of type {type(given).__name__}, but must be a real number{hint}"
+        )
+    try:
+        value = float(given)
+    except OverflowError:
+        value = INFINITY if given > 0 else -INFINITY
+    if not rule.allows(value):
+        raise ValueError(f"{rule.name} is {value}, but must be {rule.requirement}")
+    return value
+
+
+cdef object as_operand(given):
+    """Spare the commonest thing that is not an array the detour through `arrays.adapt`."""
+    return asarray(given) if type(given) is float else given

@@ -1,34 +1,35 @@
 """Functions along an axis."""
 
+from math import inf
+
 from fastact.catalogue.definition import along_rows
-from fastact.expr.elementary import LN2, exp, exp_reach, nearest_integer
-from fastact.expr.graph import Expr, at_least, at_most, equal, fma, parked, row_max, row_sum, where
+from fastact.expr.elementary import LN2, Exponential, exp, exp_reach, nearest_integer
+from fastact.expr.graph import Expr, at_least, at_most, equal, fma, parked, remainder, row_max, row_sum, where
+
+# Up to here exp(max) leaves room for any row's sum. From here on, an entry whose distance from the
+# max is not exact weighs under exp(-22).
+MODERATE = 44
 
 
-def _clip(x: Expr, limit: float) -> Expr:
-    return at_most(at_least(x, -limit), limit)
+def _weights(logits: Expr) -> tuple[Exponential, Expr]:
+    """exp(logits - shift), and the largest logits - shift, from -1/2 to MODERATE.
 
-
-def _weights(logits: Expr) -> Expr:
-    """exp(logits), scaled so that the row's largest is about 1.
-
-    logits - max would round, the same way for equal entries, and a long row's sum would show it.
-    So a moderate max is divided out as a power of 2. A large one is subtracted, and that is exact
-    for every entry close enough to count.
+    Shifting by the max would round equal entries the same way, and a long row's sum would show it.
+    This shift is exact wherever it counts.
     """
-    reach, peak = exp_reach(logits.format), row_max(logits)
-    shift = where(abs(peak) < 2 * reach, 0, _clip(peak, logits.format.largest))
-    # With the clips, entries of +inf tie at the top, and a row of -inf stays far below it.
-    top = _clip(peak - shift, 2 * reach)
-    e = exp(at_most(at_least(logits - shift, top - reach), top))
-    return e.doubled(nearest_integer(top, -1 / LN2)).value
+    peak = row_max(logits)
+    shift = where(abs(peak) < MODERATE, nearest_integer(at_most(peak, 0), 1), peak)
+    gap = at_least(logits - where(peak > -inf, shift, 0), -exp_reach(logits.format))
+    top = where(abs(peak) < MODERATE, peak - shift, 0)
+    return exp(where(equal(logits, inf), 0, gap)), top
 
 
 def _share(part: Expr, weights: Expr) -> Expr:
     """part / sum(weights), for one division a row. A row's only entry gets exactly 1."""
-    total = at_least(row_sum(weights), 0.5)  # only an empty row sums to less
-    inverse = 1 / total
-    return fma(part, inverse, part * (fma(-total, inverse, 1) * inverse))
+    total = row_sum(weights)
+    inverse = 1 / at_least(total, 0.5)  # only an empty row sums to less
+    shortfall = fma(-remainder(total), inverse, fma(-total, inverse, 1))
+    return fma(part, inverse, part * (shortfall * inverse))
 
 
 def _weigh(weights: Expr, values: Expr) -> Expr:
@@ -41,7 +42,8 @@ def _backward_from_output(dy: Expr, y: Expr) -> Expr:
 
 
 def _backward(dy: Expr, logits: Expr) -> Expr:
-    weights = _weights(logits)
+    e, top = _weights(logits)
+    weights = e.doubled(nearest_integer(top, -1 / LN2)).value  # so that dy can be of any size
     # The weights and not y in this sum, so that it needs no pass of its own.
     mean = _share(row_sum(_weigh(weights, dy)), weights)
     return _weigh(_share(weights, weights), dy - mean)
@@ -72,5 +74,5 @@ def softmax(logits: Expr) -> Expr:
     >>> fa.softmax(np.array([1.0, 1.0, 9.0]), where=np.array([True, True, False]))
     array([0.5, 0.5, 0. ])
     """
-    weights = parked(_weights(logits))
+    weights = parked(_weights(logits)[0].value)
     return _share(weights, weights)

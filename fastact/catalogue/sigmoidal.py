@@ -22,8 +22,10 @@ def sigmoid(x: Expr) -> tuple[Expr, Expr]:
     (array([0.5]), array([0.25]))
     """
     e = decay(x).value
-    # y * (1 - y) would round to 0 from x = 17 on.
-    return logistic(x, e), e / fma(e, 2 + e, 1)
+    y = logistic(x, e)
+    # y * (1 - y) would round to 0 from x = 17 on. It is the same for the smaller of y and 1 - y.
+    small = where(x < 0, y, e * y)
+    return y, fma(-small, small, small)
 
 
 @elementwise(from_output=lambda y: fma(-y, y, 1))

@@ -20,7 +20,7 @@ def polynomial(x: Expr, ascending: Sequence[Value]) -> Expr:
     return total
 
 
-def nearest_integer(x: Expr, factor: Fraction) -> Expr:
+def nearest_integer(x: Expr, factor: Fraction | int) -> Expr:
     """x * factor, rounded. It must be small enough to have bits after the point."""
     return fma(x, factor, x.format.rounder) - x.format.rounder
 

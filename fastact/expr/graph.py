@@ -151,8 +151,13 @@ def row_max(x: Expr) -> Expr:
 
 
 def row_sum(x: Expr) -> Expr:
-    """The sum over the row, accumulated with twice the format's precision."""
+    """The sum over the row. Up to four terms are added plainly, and the rest in double width."""
     return apply("row_sum", x)
+
+
+def remainder(total: Expr) -> Expr:
+    """What rounding a finite `row_sum` to the format took from it."""
+    return apply("remainder", total)
 
 
 def parked(x: Expr) -> Expr:

@@ -8,6 +8,7 @@ from fastact.expr.formats import Format
 from fastact.expr.graph import Expr, in_order
 
 REDUCTIONS = ("row_max", "row_sum")
+CONDITIONS = ("less", "less_equal", "equal", "isnan")
 
 
 class Pass(NamedTuple):
@@ -15,7 +16,9 @@ class Pass(NamedTuple):
 
     loads: dict[Expr, int]
     totals: list[Expr]
-    """The reductions it needs from earlier passes."""
+    """The reductions it needs from earlier passes, and their remainders."""
+    per_row: list[Expr]
+    """What it derives from them that holds for a whole row."""
     stores: dict[int, Expr]
     reductions: list[Expr]
     once_per_row: bool
@@ -70,7 +73,18 @@ def _sweep(
     once_per_row: bool = False,
 ) -> Pass:
     roots = [*stores.values(), *(node.args[0] for node in reductions)]
-    needed = in_order(roots, known={*in_memory, *totals})
+    leaves = {*in_memory, *totals}
+    needed = in_order(roots, leaves)
     loads = {node: in_memory[node] for node in needed if node in in_memory or node.op == "input"}
-    earlier = [node for node in needed if node.op in REDUCTIONS]
-    return Pass(loads, earlier, stores, reductions, once_per_row)
+    earlier = [node for node in needed if node.op in (*REDUCTIONS, "remainder")]
+
+    def built_on(sources: Iterable[Expr]) -> set[Expr]:
+        found = set(sources)
+        for node in needed:
+            if node not in leaves and not found.isdisjoint(node.args):
+                found.add(node)
+        return found
+
+    steady = {node for node in built_on(earlier) - built_on(loads) if node.op not in CONDITIONS}
+    per_row = [node for node in in_order(roots, leaves | steady) if node in steady]
+    return Pass(loads, earlier, per_row, stores, reductions, once_per_row)

@@ -5,6 +5,8 @@ from libc.stdlib cimport llabs
 cdef enum:
     TILE_BYTES = 16384  # for each operand, so that a few of them stay in the L1 cache
     SHORT_LINE = 8
+    SHORT_ROW = 56
+    SHORT_ACROSS = 16
     MAX_TILE_ROWS = 1024
     LINES_ACROSS = 16
 
@@ -145,19 +147,24 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
     cdef Axis *within = plan.within.axes[0]
     cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
     plan.flat = False
-    # Lanes follow memory, unless that leaves most of them empty and the other way does not.
+    # Lanes follow memory, unless that way is so short that a transposed copy is cheaper.
     plan.across = between == job.axes
-    if job.ndim and job.axes[0].length < SHORT_LINE <= max(between.length, within.length) // 4:
-        plan.across = not plan.across
+    if plan.across:
+        plan.across = between.length >= SHORT_ACROSS or within.length < SHORT_ROW
+    else:
+        plan.across = within.length < SHORT_ROW <= 2 * between.length
     plan.staged = unusable(job, between if plan.across else within)
 
     # Where whole rows fit, take as many as stay in the cache from one pass to the next.
     if plan.across:
         plan.within.step = min(length, LINES_ACROSS)
         plan.between.step = MAX_TILE_ROWS
-        if plan.staged or length <= size // 64:
-            plan.between.step = size // length // 64 * 64 or size // LINES_ACROSS
-            plan.within.step = min(length, size // plan.between.step)
+        if plan.staged or length <= 64:
+            plan.between.step = size // min(length, 64) // (size // 64) * (size // 64)
+            plan.within.step = min(length, 64)
+    elif between == job.axes:  # a few rows that interleave in memory, and are staged together
+        plan.between.step = between.length
+        plan.within.step = min(length, size // between.length // 64 * 64)
     else:
         plan.within.step = min(length, size) if plan.staged else length
         plan.between.step = max(size // length, 1)

@@ -3,6 +3,7 @@
 from libc.stdint cimport (
     int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 )
+from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 ctypedef char boolean
@@ -30,114 +31,142 @@ ctypedef fused working:
     double
 
 
-cdef inline void move(void *to, const void *source, size_t size, bint swapped) noexcept nogil:
+cdef struct Copy:
+    TileOperand source
+    TileOperand target
+    Py_ssize_t lines
+    Py_ssize_t columns
+    bint swap_source
+    bint swap_target
+
+
+cdef inline void move(void *target, const void *source, size_t size, bint swap) noexcept nogil:
     """One item, at any alignment."""
     cdef size_t byte
-    if swapped:
+    if swap:
         for byte in range(size):
-            (<char *>to)[byte] = (<const char *>source)[size - 1 - byte]
+            (<char *>target)[byte] = (<const char *>source)[size - 1 - byte]
     else:
-        memcpy(to, source, size)
+        memcpy(target, source, size)
 
 
-cdef inline void read_run(
-    working *to, Py_ssize_t step, stored *source, Py_ssize_t stride, Py_ssize_t count, bint swapped
+# From here on, the unused pointers `stored_as` and `working_as` only pick the types.
+
+cdef inline working load(
+    char *source, bint swap, stored *stored_as, working *working_as
 ) noexcept nogil:
     cdef stored value = 0
-    cdef Py_ssize_t i
-    for i in range(count):
-        move(&value, <char *>source + i * stride, sizeof(stored), swapped)
-        if stored is boolean:
-            to[i * step] = value != 0
-        else:
-            to[i * step] = <working>value
+    move(&value, source, sizeof(stored), swap)
+    if stored is boolean:
+        return value != 0
+    else:
+        return <working>value
 
 
-cdef void read(Block block, stored *data, bint swapped, working *to) noexcept nogil:
-    cdef Py_ssize_t i, size = sizeof(stored), stride = block.at.column_stride
-    cdef stored *source
-    if block.columns < min(block.lines, 8):
-        for i in range(block.columns):
-            source = <stored *>(<char *>data + i * stride)
-            read_run(to + i, block.columns, source, block.at.line_stride, block.lines, swapped)
-        return
-    for i in range(block.lines):
-        source = <stored *>(<char *>data + i * block.at.line_stride)
-        # The C compiler vectorises the cases whose stride it knows.
-        if stride == size and not swapped:
-            read_run(to, 1, source, size, block.columns, False)
-        elif stride == -size and not swapped:
-            read_run(to, 1, source, -size, block.columns, False)
-        else:
-            read_run(to, 1, source, stride, block.columns, swapped)
-        to += block.columns
+cdef inline void copy_lines(
+    Copy c, Py_ssize_t source_step, Py_ssize_t target_step, stored *stored_as, working *working_as
+) noexcept nogil:
+    cdef Py_ssize_t line, column
+    cdef working value
+    for line in range(c.lines):
+        source = c.source.data + line * c.source.line_stride
+        target = c.target.data + line * c.target.line_stride
+        for column in range(c.columns):
+            value = load(source + column * source_step, c.swap_source, stored_as, working_as)
+            move(target + column * target_step, &value, sizeof(working), c.swap_target)
 
 
-cdef void convert(Block block, Item item, real *to) noexcept nogil:
-    cdef char *data = block.at.data
+cdef inline void copy_transposing(Copy c, stored *stored_as, working *working_as) noexcept nogil:
+    """Four columns at a time, which is twice as fast as one. The last four may overlap."""
+    cdef Py_ssize_t line, first = 0, step = c.source.column_stride
+    cdef working four[4]
+    while first < c.columns:
+        first = min(first, c.columns - 4)
+        source = c.source.data + first * step
+        target = c.target.data + first * sizeof(working)
+        for line in range(c.lines):
+            four[0] = load(source, False, stored_as, working_as)
+            four[1] = load(source + step, False, stored_as, working_as)
+            four[2] = load(source + 2 * step, False, stored_as, working_as)
+            four[3] = load(source + 3 * step, False, stored_as, working_as)
+            memcpy(target, four, sizeof(four))
+            source += c.source.line_stride
+            target += c.target.line_stride
+        first += 4
+
+
+cdef inline Copy transposed(Copy c) noexcept nogil:
+    c.source = TileOperand(c.source.data, c.source.column_stride, c.source.line_stride)
+    c.target = TileOperand(c.target.data, c.target.column_stride, c.target.line_stride)
+    c.lines, c.columns = c.columns, c.lines
+    return c
+
+
+cdef void copy(Copy c, stored *stored_as, working *working_as) noexcept nogil:
+    cdef Py_ssize_t source_size = sizeof(stored), target_size = sizeof(working)
+    if c.lines > 1 and c.target.line_stride == target_size:
+        c = transposed(c)
+    if c.target.column_stride == target_size and not (c.swap_source or c.swap_target):
+        # The C compiler vectorises the cases whose steps it knows.
+        if c.columns >= 8 and c.source.column_stride == source_size:
+            copy_lines(c, source_size, target_size, stored_as, working_as)
+            return
+        if c.columns >= 8 and c.source.column_stride == -source_size:
+            copy_lines(c, -source_size, target_size, stored_as, working_as)
+            return
+        if min(c.lines, c.columns) >= 4 and llabs(c.source.line_stride) < llabs(c.source.column_stride):
+            copy_transposing(c, stored_as, working_as)
+            return
+    if c.columns < min(c.lines, 8):
+        c = transposed(c)
+    copy_lines(c, c.source.column_stride, c.target.column_stride, stored_as, working_as)
+
+
+cdef void convert(Copy c, Item item, real *working_as) noexcept nogil:
     if item.kind == b"b":
-        read(block, <boolean *>data, False, to)
+        copy(c, <boolean *>NULL, working_as)
     elif item.kind == b"f" and item.size == 4:
-        read(block, <float *>data, item.swapped, to)
+        copy(c, <float *>NULL, working_as)
     elif item.kind == b"f":
-        read(block, <double *>data, item.swapped, to)
+        copy(c, <double *>NULL, working_as)
     elif item.kind == b"i" and item.size == 1:
-        read(block, <int8_t *>data, False, to)
+        copy(c, <int8_t *>NULL, working_as)
     elif item.kind == b"i" and item.size == 2:
-        read(block, <int16_t *>data, item.swapped, to)
+        copy(c, <int16_t *>NULL, working_as)
     elif item.kind == b"i" and item.size == 4:
-        read(block, <int32_t *>data, item.swapped, to)
+        copy(c, <int32_t *>NULL, working_as)
     elif item.kind == b"i":
-        read(block, <int64_t *>data, item.swapped, to)
+        copy(c, <int64_t *>NULL, working_as)
     elif item.size == 1:
-        read(block, <uint8_t *>data, False, to)
+        copy(c, <uint8_t *>NULL, working_as)
     elif item.size == 2:
-        read(block, <uint16_t *>data, item.swapped, to)
+        copy(c, <uint16_t *>NULL, working_as)
     elif item.size == 4:
-        read(block, <uint32_t *>data, item.swapped, to)
+        copy(c, <uint32_t *>NULL, working_as)
     else:
-        read(block, <uint64_t *>data, item.swapped, to)
+        copy(c, <uint64_t *>NULL, working_as)
 
 
-cdef void gather(Block source, Item item, char *buffer, Item wanted) noexcept nogil:
-    cdef Py_ssize_t filled, total = source.lines * source.columns * wanted.size
-    if source.at.line_stride == 0:
-        source.lines = min(source.lines, 1)
-    if wanted.kind == b"b":
-        read(source, <boolean *>source.at.data, False, <boolean *>buffer)
-    elif wanted.size == 4:
-        convert(source, item, <float *>buffer)
+cdef void copy_as(Copy c, Item source, Item target) noexcept nogil:
+    if target.kind == b"b":
+        copy(c, <boolean *>NULL, <boolean *>NULL)
+    elif target.size == 4:
+        convert(c, source, <float *>NULL)
     else:
-        convert(source, item, <double *>buffer)
-    filled = source.lines * source.columns * wanted.size
-    while filled < total:  # lines that are all the same
+        convert(c, source, <double *>NULL)
+
+
+cdef void gather(Block block, Item item, char *buffer, Item wanted) noexcept nogil:
+    cdef Py_ssize_t line_size = block.columns * wanted.size, total = block.lines * line_size
+    cdef Py_ssize_t distinct = block.lines if block.at.line_stride else min(block.lines, 1)
+    cdef Py_ssize_t filled = distinct * line_size
+    cdef TileOperand dense = TileOperand(buffer, line_size, wanted.size)
+    copy_as(Copy(block.at, dense, distinct, block.columns, item.swapped, False), item, wanted)
+    while filled < total:
         memcpy(buffer + filled, buffer, min(filled, total - filled))
         filled *= 2
 
 
-cdef inline void write_run(
-    char *to, Py_ssize_t stride, real *source, Py_ssize_t step, Py_ssize_t count, bint swapped
-) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(count):
-        move(to + i * stride, source + i * step, sizeof(real), swapped)
-
-
-cdef void write(Block block, bint swapped, real *source) noexcept nogil:
-    cdef Py_ssize_t i, line_stride = block.at.line_stride, stride = block.at.column_stride
-    cdef char *to = block.at.data
-    if block.columns < min(block.lines, 8):
-        for i in range(block.columns):
-            write_run(to + i * stride, line_stride, source + i, block.columns, block.lines, swapped)
-    else:
-        for i in range(block.lines):
-            write_run(
-                to + i * line_stride, stride, source + i * block.columns, 1, block.columns, swapped
-            )
-
-
-cdef void scatter(Block target, Item item, char *buffer) noexcept nogil:
-    if item.size == 4:
-        write(target, item.swapped, <float *>buffer)
-    else:
-        write(target, item.swapped, <double *>buffer)
+cdef void scatter(Block block, Item item, char *buffer) noexcept nogil:
+    cdef TileOperand dense = TileOperand(buffer, block.columns * item.size, item.size)
+    copy_as(Copy(dense, block.at, block.lines, block.columns, False, item.swapped), item, item)

@@ -7,7 +7,7 @@ from fastact.backends.cpu.plan cimport MAX_AXES, Axis, Course
 from fastact.backends.cpu.staging cimport Block, gather, scatter
 
 cdef enum:
-    CACHE_LINE = 64
+    ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
 
 
 # A buffer that stands in for one block of an operand, until another block needs it.
@@ -54,7 +54,7 @@ cdef int walk(Job *job, Plan *plan, Kernel *kernel) except -1 nogil:
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t size) noexcept nogil:
-    return (size + 2 * CACHE_LINE - 1) & -2 * CACHE_LINE
+    return (size + ALIGNMENT - 1) & -ALIGNMENT
 
 
 cdef char *allocate_scratch(Walker *walker) except NULL nogil:
@@ -68,12 +68,12 @@ cdef char *allocate_scratch(Walker *walker) except NULL nogil:
     if plan.staged:
         stage_size = padded(plan.between.step * plan.within.step * walker.job.operands[0].wanted.size)
     cdef char *scratch = <char *>malloc(
-        CACHE_LINE + totals_size + walker.job.operand_count * stage_size
+        ALIGNMENT + totals_size + walker.job.operand_count * stage_size
     )
     if not scratch:
         with gil:
             raise MemoryError
-    walker.tile.totals = scratch + (-<size_t>scratch) % CACHE_LINE
+    walker.tile.totals = scratch + (-<size_t>scratch) % ALIGNMENT
     for operand in range(walker.job.operand_count):
         walker.stages[operand].buffer = walker.tile.totals + totals_size + operand * stage_size
         walker.stages[operand].held.at.data = NULL

@@ -19,13 +19,20 @@ def compile_kernel(program: Program, across: bool) -> Any:
     """A Numba `cfunc` that runs the pass that its tile names."""
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> None:
+        builder.function.attributes.add("noinline")  # or Numba's C wrapper holds a second copy
+        builder.function.attributes.alignstack = 64  # spilled registers then span one cache line
         _, _, features = context.codegen().magic_tuple()
         vectors = Vectors(builder, program.format, features.split(","))
         tile = Tile(builder, args[0])
         for index, sweep in enumerate(program.passes):
             with builder.if_then(builder.icmp_signed("==", tile.sweep, tile.sweep.type(index))):
                 loops = Sweep(vectors, tile, program, sweep)
-                loops.across() if across else loops.along()
+                if not program.reductions:
+                    loops.elementwise()
+                elif across:
+                    loops.across()
+                else:
+                    loops.along()
 
     @intrinsic
     def run(_: Any, tile: Any) -> Any:

@@ -1,167 +1,175 @@
 """The loops that take one pass of a program over one tile."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import reduce
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from llvmlite import ir
-from numba.core import cgutils
 
+from fastact.backends.numba.control import Variables, counting
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.totals import Parts, total_for
-from fastact.backends.numba.vectors import I8, Values, Vectors
+from fastact.backends.numba.vectors import I8, I32, Values, Vectors
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
-REGISTERS = 4
+REGISTERS = 4  # in flight. 2 is 10% slower, and 8 is no faster. `row_sum` promises at most 4.
+TAIL_REGISTERS = 2
+PREFETCH_BYTES = 16384  # the next tile of rows
+
+Running = dict[Expr, list[Variables]]
+"""For each reduction, one accumulator in all or one for each register."""
 
 
 class Span(NamedTuple):
-    """The columns that one step covers: whole registers, or one register under a mask."""
+    """The columns that one step covers: for each register, its first column and its mask."""
 
     starts: list[ir.Value]
-    mask: ir.Value | None
-
-
-Running = dict[Expr, list[list[ir.Value]]]
-"""For each reduction and each of its accumulators, the variables that hold its parts."""
+    masks: list[ir.Value | None]
 
 
 class Sweep:
     def __init__(self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass) -> None:
-        self.vectors, self.builder, self.tile = vectors, vectors.builder, tile
-        self.sweep = sweep
+        self.vectors, self.builder, self.tile, self.sweep = vectors, vectors.builder, tile, sweep
         self.slots = {node: slot for slot, node in enumerate(program.reductions)}
         self.totals = {node: total_for(node, vectors) for node in program.reductions}
-        indices = {*sweep.loads.values(), *sweep.stores}
-        self.operands = {index: tile.operand(index) for index in indices}
+        self.operands = {i: tile.operand(i) for i in [*sweep.loads.values(), *sweep.stores]}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
             for index, node in enumerate(program.numbers)
         }
 
+    def elementwise(self) -> None:
+        with counting(self.builder, self.tile.lines) as line:
+            for span in self.spans():
+                self.step(line, span, _spread(self.numbers, span.starts), {})
+
     def along(self) -> None:
-        """Each line of the tile is one row, or a piece of one."""
-        with self.counting(self.tile.lines) as line:
-            known = self.numbers | {node: self.recall(node, line, 1) for node in self.sweep.totals}
-            running = self.start(accumulators=1)
-            self.each_span(lambda span: self.step(line, span, [known] * len(span.starts), running))
-            for node, (variables,) in running.items():
-                self.record(node, line, self.totals[node].across_lanes(self.read(variables)))
+        """Each line of the tile is one row, or a piece of one.
+
+        What is done once a row is done for a register's worth of rows at a time.
+        """
+        builder, vectors, lines = self.builder, self.vectors, self.tile.lines
+        per_row, lanes = self.sweep.per_row, [I32(lane) for lane in range(vectors.lanes)]
+        memos = Variables.new(builder, [vectors.type] * len(per_row))
+        finished = {node: self.start(node, lanes) for node in self.sweep.reductions}
+        with counting(builder, lines, step=vectors.lanes) as first:
+            derived = self.recall([first])
+            memos.write(derived[node][0] for node in per_row)
+            with counting(builder, vectors.at_most(builder.sub(lines, first), len(lanes))) as lane:
+                own = map(vectors.splat, memos.at(lane, vectors.scalar).read())
+                known = self.numbers | dict(zip(per_row, own, strict=True))
+                running = {node: [self.start(node)] for node in finished}
+                line = builder.add(first, lane)
+                for span in self.spans():
+                    if per_row and running:  # the long pass, with time to spare for memory
+                        self.prefetch(line, span)
+                    self.step(line, span, _spread(known, span.starts), running)
+                for node, (accumulator,) in running.items():
+                    finished[node].at(lane).write(accumulator.read())
+            for node, rows in finished.items():
+                self.record(node, first, self.totals[node].gathered([rows.at(i).read() for i in lanes]))
 
     def across(self) -> None:
         """Each column of the tile is one row, or a piece of one, so each lane has its own."""
-
-        def descend(span: Span) -> None:
-            lanes, totals = self.vectors.lanes, self.sweep.totals
-            known = [
-                self.numbers | {node: self.recall(node, column, lanes) for node in totals}
-                for column in span.starts
-            ]
-            running = self.start(accumulators=len(span.starts))
-            with self.counting(self.tile.lines) as line:
+        for span in self.spans():
+            known = self.recall(span.starts)
+            running = {n: [self.start(n) for _ in span.starts] for n in self.sweep.reductions}
+            with counting(self.builder, self.tile.lines) as line:
                 self.step(line, span, known, running)
             for node, accumulators in running.items():
-                for column, variables in zip(span.starts, accumulators, strict=True):
-                    self.record(node, column, self.read(variables))
+                for column, accumulator in zip(span.starts, accumulators, strict=True):
+                    self.record(node, column, accumulator.read())
 
-        self.each_span(descend)
-
-    @contextmanager
-    def counting(
-        self, stop: ir.Value, start: ir.Value | None = None, step: int = 1
-    ) -> Iterator[ir.Value]:
-        first = stop.type(0) if start is None else start
-        with cgutils.for_range_slice(self.builder, first, stop, stop.type(step)) as (index, _):
-            yield index
-
-    def each_span(self, body: Callable[[Span], None]) -> None:
+    def spans(self) -> Iterator[Span]:
+        """Yields inside the loop over whole registers, and then inside that over the rest."""
         builder, columns, lanes = self.builder, self.tile.columns, self.vectors.lanes
-        block = lanes * REGISTERS
-        whole = builder.sub(columns, builder.urem(columns, columns.type(block)))
-        with self.counting(whole, step=block) as column:
-            body(Span([builder.add(column, column.type(i)) for i in range(0, block, lanes)], None))
-        with self.counting(columns, start=whole, step=lanes) as column:
-            body(Span([column], self.vectors.first_lanes(builder.sub(columns, column))))
 
-    def step(
-        self, line: ir.Value, span: Span, known: list[dict[Expr, ir.Value]], running: Running
-    ) -> None:
-        values: Values = {node: [register[node] for register in known] for node in known[0]}
-        for node, index in self.sweep.loads.items():
-            values[node] = self.load(self.operands[index], line, span, node.op == "mask")
+        def starts(column: ir.Value, registers: int) -> list[ir.Value]:
+            return [builder.add(column, column.type(i * lanes)) for i in range(registers)]
+
+        whole = builder.sub(columns, builder.urem(columns, columns.type(REGISTERS * lanes)))
+        with counting(builder, whole, step=REGISTERS * lanes) as column:
+            yield Span(starts(column, REGISTERS), [None] * REGISTERS)
+        with counting(builder, columns, start=whole, step=TAIL_REGISTERS * lanes) as column:
+            tail = starts(column, TAIL_REGISTERS)
+            yield Span(tail, [self.vectors.first_lanes(builder.sub(columns, i)) for i in tail])
+
+    def step(self, line: ir.Value, span: Span, known: Values, running: Running) -> None:
+        builder, vectors = self.builder, self.vectors
+        loaded = {
+            node: self.load(self.operands[index], line, span, is_mask=node.op == "mask")
+            for node, index in self.sweep.loads.items()
+        }
         roots = [*self.sweep.stores.values(), *(node.args[0] for node in running)]
-        values = self.vectors.evaluate(roots, values, len(span.starts))
+        values = vectors.evaluate(roots, known | loaded, len(span.starts))
         for index, node in self.sweep.stores.items():
-            start = self.operands[index].line(self.builder, line, self.vectors.scalar)
-            for column, value in zip(span.starts, values[node], strict=True):
-                self.vectors.store(self.builder.gep(start, [column]), value, span.mask)
+            start = self.operands[index].line(builder, line, vectors.scalar)
+            for column, mask, value in zip(*span, values[node], strict=True):
+                vectors.store(builder.gep(start, [column]), value, mask)
         for node, accumulators in running.items():
-            self.accumulate(node, accumulators, values[node.args[0]], span.mask)
+            total = self.totals[node]
+            terms = [
+                term if mask is None else builder.select(mask, term, term.type(total.identity))
+                for mask, term in zip(span.masks, values[node.args[0]], strict=True)
+            ]
+            for index, accumulator in enumerate(accumulators):
+                share = total.of(terms[index :: len(accumulators)])
+                accumulator.write(total.merge(accumulator.read(), share))
 
     def load(self, operand: Operand, line: ir.Value, span: Span, is_mask: bool) -> list[ir.Value]:
         builder, vectors = self.builder, self.vectors
         vector = ir.VectorType(I8, vectors.lanes) if is_mask else vectors.type
         start = operand.line(builder, line, vector.element)
-        variables = [cgutils.alloca_once(builder, vector) for _ in span.starts]
+        registers = Variables.new(builder, [vector] * len(span.starts))
         # A branch that always goes the same way is cheaper than a kernel for each broadcast.
-        with builder.if_else(operand.repeats, likely=False) as (repeated, contiguous):
+        with builder.if_else(operand.repeats) as (repeated, contiguous):
             with repeated:
-                self.write(variables, [vectors.splat(builder.load(start, align=1))] * len(variables))
+                registers.write([vectors.splat(builder.load(start, align=1))] * len(span.starts))
             with contiguous:
-                addresses = [builder.gep(start, [column]) for column in span.starts]
-                self.write(variables, [vectors.load(at, vector, span.mask) for at in addresses])
-        loaded = self.read(variables)
+                registers.write(
+                    vectors.load(builder.gep(start, [column]), vector, mask)
+                    for column, mask in zip(*span, strict=True)
+                )
+        loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
 
-    def start(self, accumulators: int) -> Running:
-        return {
-            node: [
-                [cgutils.alloca_once_value(self.builder, part) for part in self.totals[node].empty]
-                for _ in range(accumulators)
-            ]
-            for node in self.sweep.reductions
-        }
+    def prefetch(self, line: ir.Value, span: Span) -> None:
+        start = self.operands[0].line(self.builder, line, self.vectors.scalar)
+        for column in span.starts:
+            self.vectors.prefetch(self.builder.gep(start, [column]), PREFETCH_BYTES)
 
-    def accumulate(
-        self,
-        node: Expr,
-        accumulators: list[list[ir.Value]],
-        terms: list[ir.Value],
-        mask: ir.Value | None,
-    ) -> None:
-        total = self.totals[node]
-        if mask is not None:
-            terms = [self.builder.select(mask, term, term.type(total.identity)) for term in terms]
-        for index, variables in enumerate(accumulators):
-            share = reduce(total.merge, map(total.of, terms[index :: len(accumulators)]))
-            self.write(variables, total.merge(self.read(variables), share))
+    def start(self, node: Expr, places: list[ir.Value] | None = None) -> Variables:
+        """A new, empty accumulator, or an array with one at each of the places."""
+        empty, places = self.totals[node].empty, places or [I32(0)]
+        variables = Variables.new(self.builder, [part.type for part in empty], len(places))
+        for place in places:
+            variables.at(place).write(empty)
+        return variables
 
-    def stored(self, node: Expr, row: ir.Value, count: int) -> list[ir.Value]:
-        """Pointers to the parts of the totals of `count` rows."""
-        return [
-            self.tile.total(self.slots[node], index, row, ir.VectorType(part.type.element, count))
-            for index, part in enumerate(self.totals[node].empty)
-        ]
+    def stored(self, node: Expr, row: ir.Value) -> Variables:
+        """The totals of a register's worth of rows, in the executor's memory."""
+        parts = enumerate(self.totals[node].empty)
+        pointers = [self.tile.total(self.slots[node], i, row, part.type) for i, part in parts]
+        return Variables(self.builder, pointers)
 
-    def recall(self, node: Expr, row: ir.Value, count: int) -> ir.Value:
-        parts = self.read(self.stored(node, row, count))
-        if count == 1:
-            parts = [self.vectors.shuffle(part, [0] * self.vectors.lanes) for part in parts]
-        return self.totals[node].rounded(parts)
+    def recall(self, rows: list[ir.Value]) -> Values:
+        """What holds for a whole row, for a register's worth of rows from each of `rows` on."""
+        known = _spread(self.numbers, rows)
+        for node in self.sweep.totals:
+            reduction = node if node in self.totals else node.args[0]
+            total = self.totals[reduction]
+            read = total.rounded if node is reduction else total.remainder
+            known[node] = [read(self.stored(reduction, row).read()) for row in rows]
+        return self.vectors.evaluate(self.sweep.per_row, known, len(rows))
 
     def record(self, node: Expr, row: ir.Value, parts: Parts) -> None:
-        pointers = self.stored(node, row, parts[0].type.count)
+        stored = self.stored(node, row)
         with self.builder.if_else(self.tile.resumes) as (later_piece, first_piece):
             with later_piece:
-                self.write(pointers, self.totals[node].merge(self.read(pointers), parts))
+                stored.write(self.totals[node].merge(stored.read(), parts))
             with first_piece:
-                self.write(pointers, parts)
+                stored.write(parts)
 
-    def read(self, pointers: list[ir.Value]) -> list[ir.Value]:
-        return [self.builder.load(pointer, align=1) for pointer in pointers]
 
-    def write(self, pointers: list[ir.Value], values: list[ir.Value]) -> None:
-        for pointer, value in zip(pointers, values, strict=True):
-            self.builder.store(value, pointer, align=1)
+def _spread(values: dict[Expr, ir.Value], registers: list[ir.Value]) -> Values:
+    return {node: [value] * len(registers) for node, value in values.items()}

@@ -122,18 +122,19 @@ class Vectors:
             found = builder.insert_element(found, builder.load(entry), lane)
         return found
 
-    def shuffle(self, vector: ir.Value, lanes: Sequence[int]) -> ir.Value:
-        order = ir.VectorType(I32, len(lanes))(list(lanes))
-        return self.builder.shuffle_vector(vector, vector, order)
+    def shuffle(self, a: ir.Value, b: ir.Value, order: list[int]) -> ir.Value:
+        return self.builder.shuffle_vector(a, b, ir.VectorType(I32, len(order))(order))
 
     def splat(self, scalar: ir.Value) -> ir.Value:
         alone = self.builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, I32(0))
-        return self.shuffle(alone, [0] * self.lanes)
+        return self.shuffle(alone, alone, [0] * self.lanes)
+
+    def at_most(self, count: ir.Value, limit: int) -> ir.Value:
+        bound = count.type(limit)
+        return self.builder.select(self.builder.icmp_signed("<", count, bound), count, bound)
 
     def first_lanes(self, count: ir.Value) -> ir.Value:
-        """The mask of the first `count` lanes."""
-        lanes = count.type(self.lanes)
-        count = self.builder.select(self.builder.icmp_signed("<", count, lanes), count, lanes)
+        """The mask of the first `count` lanes. It must fit in 32 bits."""
         counts = self.splat(self.builder.trunc(count, I32))
         return self.builder.icmp_signed("<", counts.type(list(range(self.lanes))), counts)
 
@@ -152,3 +153,9 @@ class Vectors:
         else:
             name = f"llvm.masked.store.{mangled(value.type)}.p0"
             self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
+
+    def prefetch(self, address: ir.Value, ahead: int) -> None:
+        """Start reading the memory this many bytes on. It need not exist."""
+        pointer = self.builder.gep(self.builder.bitcast(address, I8.as_pointer()), [I32(ahead)])
+        for_reading, into_l1, as_data = I32(0), I32(3), I32(1)
+        self.call("llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, into_l1, as_data)

@@ -1,6 +1,6 @@
 """Fit the minimax polynomials and write them to fastact/expr/coefficients.py.
 
-Run `python tools/fit_coefficients.py`. It needs mpmath, and takes about a minute.
+Run `python tools/fit_coefficients.py`. It needs mpmath.
 """
 
 import textwrap
@@ -102,8 +102,8 @@ def row(name: str, values: Iterable[mpf], opening: str) -> str:
     return textwrap.fill(f"{digits}),", 100, initial_indent=opening, subsequent_indent=indent)
 
 
-def main() -> None:
-    mp.dps = 60
+@mp.workdps(60)
+def module_text() -> str:
     names = list(EXPM1_DEGREE)
     lines = [
         '"""Minimax coefficients, lowest power first. Written by tools/fit_coefficients.py."""',
@@ -119,8 +119,8 @@ def main() -> None:
     for name in names:
         pieces = (row(name, piece, "        (") for piece in fit_tail(name))
         lines += [f'    "{name}": (', *pieces, "    ),"]
-    TARGET.write_text("\n".join([*lines, "}\n"]))
+    return "\n".join([*lines, "}\n"])
 
 
 if __name__ == "__main__":
-    main()
+    TARGET.write_text(module_text())

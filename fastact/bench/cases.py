@@ -48,15 +48,21 @@ def softmax_cases(elements: int, dtype: str = "float32") -> dict[str, Case]:
 
 
 def layouts(case: Case) -> dict[str, Callable[[], Any]]:
-    """The plain call first, then the same amount of work on arrays as a layer has them."""
+    """The plain call, and the same work on arrays as a layer has them.
+
+    A call in place would feed on its own results, so "out=x" refills x first. The time of "refill"
+    has to be taken off it.
+    """
     call = case.fastact()
     x, *rest = case.arrays()
-    bias, own = x[0].copy(), x.copy()
-    out = own if case.call == "value" else (own, None)
+    own = x.copy()
+    refill = partial(np.copyto, own, x)
+    in_place = partial(call, own, *rest, out=own if case.call == "value" else (own, None))
     return {
         "plain": partial(call, x, *rest),
-        "out=x": partial(call, own, *rest, out=out),
-        "bias": partial(call, x, *rest, bias=bias),
+        "refill": refill,
+        "out=x": lambda: (refill(), in_place()),
+        "bias": partial(call, x, *rest, bias=x[0].copy()),
         "Fortran": partial(call, np.asfortranarray(x), *rest),
         "z[:, :768]": partial(call, np.hstack([x, x])[:, :WIDTH], *rest),
     }

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fastact.bench.cases import Case
+from fastact.bench.cases import Case, layouts
 from fastact.bench.peers import Contenders, installed_contenders
 
 ROUNDS = 15
@@ -37,6 +37,14 @@ def take_turns(calls: Mapping[str, Callable[[], Any]]) -> dict[str, float]:
             timer.timeit(1)  # brings its arrays back into the cache
             best[name] = min(best[name], timer.timeit(counts[name]) / counts[name])
     return best
+
+
+def layout_costs(case: Case) -> dict[str, float]:
+    """The time of each layout, over that of the plain call."""
+    seconds = take_turns(layouts(case))
+    seconds["out=x"] -= seconds.pop("refill")
+    plain = seconds.pop("plain")
+    return {layout: time / plain for layout, time in seconds.items()}
 
 
 def everyone(case: Case) -> Contenders:

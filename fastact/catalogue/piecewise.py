@@ -4,7 +4,7 @@ from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, learned, number
 from fastact.expr.elementary import keep_nan
-from fastact.expr.graph import Expr, at_least, at_most, equal, where
+from fastact.expr.graph import Expr, at_least, at_most, equal, fma, where
 
 
 def _leak(slope: Expr, x: Expr) -> Expr:
@@ -76,7 +76,10 @@ def relu(
     >>> fa.relu(np.array([-1.0, 9.0]), negative_slope=0.5, max_value=6)
     array([-0.5,  6. ])
     """
-    value = where(x > threshold, at_most(x, max_value), _leak(negative_slope, x - threshold))
+    # x - threshold can overflow where its product with the slope does not.
+    shrink = where(threshold > 2.0 ** (x.format.max_exponent - x.format.precision), 0.5, 1)
+    below = _leak(negative_slope / shrink, fma(x, shrink, -threshold * shrink))
+    value = where(x > threshold, at_most(x, max_value), below)
     return value, _relu_slope(x, negative_slope, max_value, threshold)
 
 

@@ -53,7 +53,7 @@ def _holds_more(given: Any) -> bool:
     if isinstance(given, np.ndarray):
         own_ufuncs = type(given).__array_ufunc__ is not np.ndarray.__array_ufunc__
         return own_ufuncs or hasattr(given, "_mask")
-    return any(hasattr(type(given), protocol) for protocol in _PROTOCOLS)
+    return any(hasattr(given, protocol) for protocol in _PROTOCOLS)
 
 
 def _is_subclass(given: Any) -> bool:

@@ -13,15 +13,25 @@ cdef class Calls:
     cdef Parameters parameters
     cdef dict variants
     cdef tuple defaults
+    cdef tuple latest  # args, named and their binding: a loop passes the same objects each time
 
     def __init__(self, Parameters parameters not None):
         self.parameters, self.variants = parameters, {}
-        self.defaults = self.bind((), {})
+        self.defaults = self.bind_afresh((), {})
+        self.latest = (), {}, self.defaults
 
     cdef tuple bind(self, tuple args, dict named):
         """The executors, numbers and learned arrays of one call."""
-        if self.defaults is not None and not args and not named:
+        if not args and not named:
             return self.defaults
+        if identical(args, named, <tuple>self.latest[0], <dict>self.latest[1]):
+            return <tuple>self.latest[2]
+        cdef tuple bound = self.bind_afresh(args, named)
+        if all_immutable(args) and all_immutable(named.values()):
+            self.latest = args, named, bound
+        return bound
+
+    cdef tuple bind_afresh(self, tuple args, dict named):
         choices, numbers, learned = self.parameters.read(args, named)
         executors = self.variants.get(choices)
         if executors is None:
@@ -58,6 +68,26 @@ cdef class Calls:
         self._require_one_source(x, y, bias)
         self._require_slope_from_output(bound[1], named)
         return self.run(BACKWARD_FROM_OUTPUT, bound, (as_operand(y), as_operand(dy)), out)
+
+
+cdef inline bint all_immutable(values) except -1:
+    for value in values:
+        if not (value is None or isinstance(value, (float, int, str))):
+            return False
+    return True
+
+
+cdef inline bint identical(tuple args, dict named, tuple old_args, dict old_named) except -1:
+    cdef Py_ssize_t index
+    if len(args) != len(old_args) or len(named) != len(old_named):
+        return False
+    for index in range(len(args)):
+        if args[index] is not old_args[index]:
+            return False
+    for name, value in named.items():
+        if old_named.get(name, old_named) is not value:
+            return False
+    return True
 
 
 cdef inline int check_order(order) except -1:

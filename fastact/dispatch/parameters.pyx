@@ -118,6 +118,8 @@ cdef class Parameters:
 cpdef object read_number(rule, given):
     if type(given) is float and isfinite(given) and <double>given != 0:
         return given
+    if isinstance(given, np.ndarray) and given.ndim == 0:
+        given = given[()]
     if not isinstance(given, (int, float, Real, np.bool_)):
         hint = ", and an output goes in out=" if isinstance(given, np.ndarray) else ""
         raise TypeError(

@@ -29,7 +29,7 @@ class Public:
     def _require_one_source(self, x: object, y: object, bias: object) -> None:
         if (x is None) == (y is None):
             given = "neither" if x is None else "both"
-            raise TypeError(
+            raise ValueError(
                 f"{self.__name__}.backward needs either the input x= or the output y=, "
                 f"but was given {given}"
             )

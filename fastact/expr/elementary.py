@@ -46,7 +46,7 @@ class Exponential(NamedTuple):
         return fma(scale, self.r * self.secant, scale - 1)
 
     def times(self, factor: Value) -> Expr:
-        """The product with a factor below the square root of the largest number."""
+        """The product with a factor that is far from overflow. See `moderated`."""
         return ldexp(fma(factor, self.r * self.secant, factor), self.n)
 
     def doubled(self, count: Expr) -> "Exponential":
@@ -55,8 +55,8 @@ class Exponential(NamedTuple):
 
 
 def exp_reach(format: Format) -> float:
-    """How far below 0 exp's argument must be for no factor to lift the result above 0."""
-    return float((2 * format.max_exponent + format.precision + 2) * LN2)
+    """Beyond this, exp(-x) gives 0 whatever finite number multiplies or divides it."""
+    return float(2 * (format.max_exponent + format.precision + 1) * LN2)
 
 
 def exp(

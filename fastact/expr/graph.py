@@ -125,8 +125,7 @@ def pow2(n: Expr) -> Expr:
 def ldexp(x: Value, n: Expr) -> Expr:
     """x * 2**n, rounded once, for an integer n up to the format's largest exponent.
 
-    Where n is below twice the smallest exponent, the result must be one that underflows to 0
-    at twice the smallest exponent too.
+    A back end may stop n at twice the smallest exponent, so x must be far from overflow.
     """
     return apply("ldexp", x, n)
 

@@ -116,7 +116,7 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
     plan.staged = unusable(job, columns)
 
     # A line that ends in a part-filled register wastes it. Lines can run on instead, if every
-    # operand with gaps is staged. That is free for a bias, which is staged only once.
+    # operand with gaps is staged. That is cheap for a bias, which repeats one way or the other.
     if lines.length > 1 and columns.length <= size // 16 and columns.length % 64:
         for index in range(job.operand_count):
             item_size = job.operands[index].item.size
@@ -125,7 +125,8 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
                 or lines.strides[index] != item_size * columns.length
             ):
                 broken |= 1 << index
-                costly |= (lines.strides[index] != 0) << index
+                if lines.strides[index] and (columns.strides[index] or columns.length > 64):
+                    costly |= 1 << index
         if columns.length < SHORT_LINE or not costly & ~plan.staged:
             plan.flat = True
             plan.staged |= broken

@@ -114,6 +114,9 @@ cdef void copy(Copy c, stored *stored_as, working *working_as) noexcept nogil:
         if c.columns >= 8 and c.source.column_stride == -source_size:
             copy_lines(c, -source_size, target_size, stored_as, working_as)
             return
+        if c.columns >= 8 and c.source.column_stride == 0:
+            copy_lines(c, 0, target_size, stored_as, working_as)
+            return
         if min(c.lines, c.columns) >= 4 and llabs(c.source.line_stride) < llabs(c.source.column_stride):
             copy_transposing(c, stored_as, working_as)
             return

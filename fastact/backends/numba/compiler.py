@@ -27,7 +27,9 @@ def compile_kernel(program: Program, across: bool) -> Any:
         for index, sweep in enumerate(program.passes):
             with builder.if_then(builder.icmp_signed("==", tile.sweep, tile.sweep.type(index))):
                 loops = Sweep(vectors, tile, program, sweep)
-                if not program.reductions:
+                if [node.op for node in sweep.stores.values()] == ["input"]:
+                    loops.copy()
+                elif not program.reductions:
                     loops.elementwise()
                 elif across:
                     loops.across()

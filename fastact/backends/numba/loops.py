@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from llvmlite import ir
+from numba.core import cgutils
 
 from fastact.backends.numba.control import Variables, counting
 from fastact.backends.numba.tile import Operand, Tile
@@ -13,7 +14,8 @@ from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
 REGISTERS = 4  # in flight. 2 is 10% slower, and 8 is no faster. `row_sum` promises at most 4.
-TAIL_REGISTERS = 2
+TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
+LONG_COPY = 4096
 PREFETCH_BYTES = 16384  # the next tile of rows
 
 Running = dict[Expr, list[Variables]]
@@ -42,6 +44,19 @@ class Sweep:
         with counting(self.builder, self.tile.lines) as line:
             for span in self.spans():
                 self.step(line, span, _spread(self.numbers, span.starts), {})
+
+    def copy(self) -> None:
+        """The output is the input. In the L2 cache, the C library's copy is 25% faster."""
+        builder, scalar = self.builder, self.vectors.scalar
+        source, target = self.operands.values()
+        short = builder.icmp_signed("<", self.tile.columns, self.tile.columns.type(LONG_COPY))
+        with builder.if_else(builder.or_(short, source.repeats)) as (by_registers, by_library):
+            with by_registers:
+                self.elementwise()
+            with by_library, counting(builder, self.tile.lines) as line:
+                pointers = (operand.line(builder, line, scalar) for operand in (target, source))
+                size = self.vectors.format.bits // 8
+                cgutils.raw_memmove(builder, *pointers, self.tile.columns, size)
 
     def along(self) -> None:
         """Each line of the tile is one row, or a piece of one.

@@ -1,0 +1,118 @@
+"""Every call form, on every awkward array, gives what it gives on clean ones."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+import fastact as fa
+from tests.awkward import CALLS, SHAPES, broadcast_shapes, layouts
+
+every_call = pytest.mark.parametrize("call", CALLS, ids=str)
+
+
+def samples(shape, dtype, rng):
+    return [np.array(rng.uniform(-1, 1, shape), dtype) for _ in range(2)]
+
+
+@every_call
+def test_inputs_in_any_layout(call, dtype, rng):
+    for shape in SHAPES:
+        x, other = samples(shape, dtype, rng)
+        expected = call(x, other)
+        for (name, a), (_, b) in zip(layouts(x), layouts(other), strict=True):
+            a.flags.writeable = b.flags.writeable = False
+            for pair in ((a, other), (x, b), (a, b)):
+                call.check(call(*pair), expected, (name, shape))
+
+
+@every_call
+def test_outputs_in_any_layout(call, dtype, rng):
+    for shape in SHAPES:
+        x, other = samples(shape, dtype, rng)
+        expected = call(x, other)
+        blanks = [layouts(np.full(shape, np.nan, dtype)) for _ in expected]
+        for named in zip(*blanks, strict=True):
+            names, out = zip(*named, strict=True)
+            results = call(x, other, out)
+            assert all(result is given for result, given in zip(results, out, strict=True))
+            call.check(out, expected, (names, shape))
+            if names[0] in ("sliced", "strided"):
+                assert (out[0].base == 77).sum() == out[0].base.size - x.size
+
+
+@every_call
+def test_out_may_be_any_input(call, dtype, rng):
+    for shape in SHAPES:
+        x, other = samples(shape, dtype, rng)
+        expected = call(x, other)
+        for order in (1, -1):
+            for (name, a), (_, b) in zip(layouts(x), layouts(other), strict=True):
+                out = (a, b)[::order][: call.outputs]
+                call.check(call(a, b, out), expected, (name, shape))
+
+
+@every_call
+def test_out_may_overlap_an_input_in_any_other_way(call, dtype, rng):
+    overlaps = [
+        lambda z: (z[:-1], z[:-1], z[1:]),
+        lambda z: (z[1:], z[1:], z[:-1]),
+        lambda z: (z, z, z[::-1, ::-1]),
+        lambda z: (z, z.T, z),
+        lambda z: (z.T, z, z),
+        lambda z: (z, z[0], z),
+        lambda z: (z, z[:, :1], z),
+        lambda z: (np.broadcast_to(z[0], z.shape), z, z),
+    ]
+    for index, views in enumerate(overlaps):
+        x, other, out = views(samples((90, 90), dtype, rng)[0])
+        expected = call(x.copy(), other.copy())
+        call.check(call(x, other, (out, None)), expected, index)
+
+
+@every_call
+def test_either_input_may_be_broadcast(call, dtype, rng):
+    for shape in SHAPES:
+        full = samples(shape, dtype, rng)[0]
+        for small_shape in broadcast_shapes(shape):
+            small = samples(small_shape, dtype, rng)[0]
+            spread = np.broadcast_to(small, shape)
+            call.check(call(full, small), call(full, spread.copy()), (shape, small_shape))
+            call.check(call(spread, full), call(spread.copy(), full), (shape, small_shape))
+
+
+@every_call
+def test_the_first_input_decides_the_type(call, rng):
+    x, other = samples((70, 70), np.float64, rng)
+    single = x.astype(np.float32)
+    call.check(call(single, other), call(single, other.astype(np.float32)))
+    call.check(call(x, single), call(x, single.astype(np.float64)))
+    assert call(single, other)[0].dtype == np.float32
+    whole = (3 * x).astype(int)
+    call.check(call(whole, single), call(whole.astype(np.float64), single))
+
+
+@pytest.mark.parametrize("code", "?" + np.typecodes["AllInteger"])
+def test_integers_and_booleans_convert_as_in_numpy(code, dtype, rng):
+    size = np.dtype(code).itemsize
+    x = np.frombuffer(rng.bytes(70 * 90 * size), code).reshape(70, 90)
+    for name, awkward in layouts(x):
+        np.testing.assert_array_equal(fa.linear(awkward), x.astype(float), name, strict=True)
+        as_bias = fa.linear(dtype(0), bias=awkward)
+        np.testing.assert_array_equal(as_bias, x.astype(dtype), name, strict=True)
+
+
+def test_results_are_laid_out_as_by_a_ufunc():
+    base = np.zeros((4, 4, 4))
+    views = [base.transpose(order) for order in permutations(range(3))]
+    views += [v[key] for v in views for key in (np.s_[::-1], np.s_[:1], np.s_[:, :1], 0)]
+    views = [np.broadcast_to(view, base.shape) for view in views]
+    for x in views:
+        assert fa.tanh(x).strides == fa.softmax(x).strides == np.tanh(x).strides
+        for bias in views:
+            assert fa.tanh.value_and_grad(x, bias=bias)[1].strides == np.add(x, bias).strides
+
+
+def test_the_most_axes_that_numpy_allows(rng):
+    x = rng.normal(size=(2,) * 10 + (1,) * 54).T[..., ::-1]
+    np.testing.assert_array_equal(fa.tanh(x).ravel(), fa.tanh(x.ravel()))

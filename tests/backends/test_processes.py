@@ -1,0 +1,117 @@
+"""What only a fresh interpreter, or a second thread, can show."""
+
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy._core._multiarray_umath import __cpu_features__
+
+import fastact as fa
+from fastact.backends.numba import compiler
+from tests.references import SETTINGS
+
+TARGETS = {"generic": ""}
+if __cpu_features__.get("AVX2") and __cpu_features__.get("FMA3"):
+    TARGETS["haswell"] = "+avx,+avx2,+fma"
+
+
+def run(code, **environment):
+    root = Path(__file__).parents[2]
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=root, env=os.environ | environment)
+
+
+def results():
+    rng = np.random.default_rng(0)
+    found = {}
+    for dtype in (np.float32, np.float64):
+        anything = np.frombuffer(rng.bytes(80_000), dtype)
+        x = np.concatenate([*(rng.normal(0, s, 9001) for s in (3, 60, 700)), [np.inf, -np.inf]])
+        x = np.concatenate([x.astype(dtype), anything[np.isfinite(anything)]])
+        for setting in SETTINGS:
+            found[f"{setting} {dtype}"] = setting.function.value_and_grad(x, **setting.parameters)
+        rows = x[:18_000].reshape(120, 150)
+        for axis in (0, 1):
+            found[f"softmax {axis} {dtype}"] = fa.softmax(rows, axis, where=rows < 9)
+    return found
+
+
+@pytest.mark.parametrize("cpu", TARGETS)
+def test_other_instruction_sets_give_the_same_results(cpu, tmp_path):
+    path = tmp_path / "results.npz"
+    code = f"from {__name__} import np, results; np.savez({str(path)!r}, **results())"
+    run(code, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=TARGETS[cpu])
+    with np.load(path) as theirs:
+        for name, ours in results().items():
+            if name.startswith("softmax"):
+                np.testing.assert_array_max_ulp(theirs[name], ours, 4)
+            else:
+                assert theirs[name].tobytes() == np.array(ours).tobytes(), name
+
+
+def test_importing_fastact_does_not_import_numba():
+    run("import sys, fastact; assert not {'numba', 'llvmlite'} & set(sys.modules)")
+
+
+def test_formulas_can_be_traced_before_anything_is_built():
+    run("""
+import sys, types
+sys.modules["fastact"] = package = types.ModuleType("fastact")
+package.__path__ = ["fastact"]
+sys.modules["fastact.backends"] = sys.modules["numba"] = None
+from fastact.catalogue import gaussian, rows
+from fastact.dispatch.forms import row_forms
+from fastact.expr import formats, program
+assert len(program.trace(row_forms(rows.softmax).value, formats.FLOAT32, ["x"]).passes) == 3
+""")
+
+
+def test_threads_may_make_their_first_calls_at_once():
+    run("""
+from concurrent.futures import ThreadPoolExecutor
+import numpy as np, fastact as fa
+x = np.linspace(-3, 3, 100_000)
+with ThreadPoolExecutor(8) as pool:
+    results = list(pool.map(lambda alpha: fa.elu(x, alpha), range(32)))
+assert all((y == fa.elu(x, alpha)).all() for alpha, y in enumerate(results))
+""")
+
+
+def test_a_new_number_compiles_nothing(monkeypatch):
+    fa.relu(1.0), fa.softplus(1.0), fa.softmax([1.0])
+    monkeypatch.delattr(compiler, "compile_kernel")
+    assert fa.relu(9.0, 0.3, 7, 2) == 7
+    assert fa.softplus(100.0, beta=17) == 100
+    assert fa.softmax([1.0], scale=3) == 1
+
+
+def test_a_large_call_releases_the_gil():
+    x = np.ones(1 << 22)
+    fa.tanh(x[:1])
+    go, ran = threading.Event(), []
+    other = threading.Thread(target=lambda: ran.append(go.wait()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # now only a release of the GIL lets the other thread run
+    try:
+        other.start()
+        go.set()
+        for _ in range(500):
+            fa.tanh(x, out=x)
+            if ran:
+                break
+        assert ran
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+@pytest.mark.huge
+def test_more_elements_than_32_bits_can_count():
+    x = np.zeros(2**31 + 100, np.float32)
+    fa.sigmoid(x, out=x)
+    assert x.min() == x.max() == 0.5
+    fa.softmax(x, out=x)
+    assert x.min() == x.max() == pytest.approx(1 / x.size, rel=1e-6, abs=0)

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import fastact as fa
+from tests.references import REFERENCES, SETTINGS, ulps
+
+every_setting = pytest.mark.parametrize("setting", SETTINGS, ids=str)
+
+
+def hard_inputs(setting, dtype, rng):
+    """The middle, both tails down through the subnormal results, every scale, and the edges."""
+    info = np.finfo(dtype)
+    underflow = -np.log(float(info.smallest_subnormal))
+    numbers = [v for v in setting.parameters.values() if not isinstance(v, str)]
+    sizes = np.concatenate([
+        rng.uniform(0, 6, 250),
+        rng.uniform(0, 2.1 * underflow, 60),
+        *(rng.uniform(0.8, 1.06, 25) * edge for edge in underflow / np.array([1, 2, 1.702])),
+        rng.uniform(0.5, 1.06, 60) * np.sqrt(2 * underflow),
+        2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp - 1, 60),
+        np.arange(1, 30, 2) * np.log(2) / 2,
+    ])  # fmt: skip
+    with np.errstate(over="ignore"):
+        edges = np.array([0, info.smallest_subnormal, info.max, np.inf, *numbers], dtype)
+        stretched = sizes / setting.parameters.get("beta", 1)
+        sizes = np.concatenate([stretched.astype(dtype), edges, np.nextafter(edges, 0)])
+    return np.concatenate([sizes, -sizes])
+
+
+def assert_within(bound, errors, x):
+    assert errors.max() <= bound, f"{errors.max():.2f} ULP at {x[errors.argmax()]!r}"
+
+
+def dx_of(result):
+    return result[0] if isinstance(result, tuple) else result
+
+
+def test_every_activation_has_a_reference():
+    assert fa.activations.keys() == REFERENCES.keys()
+
+
+@every_setting
+def test_value_and_slope_are_within_their_bounds(setting, dtype, rng):
+    x = hard_inputs(setting, dtype, rng)
+    y, slope = setting.function.value_and_grad(x, **setting.parameters)
+    exact_y, exact_slope = setting.exact(x)
+    assert_within(3.5, ulps(y, exact_y), x)
+    near_root = abs(x - setting.reference.slope_root) <= 1 if setting.name == "gelu" else False
+    assert_within(5, ulps(slope, exact_slope, at_least=near_root / 8), x)
+
+
+@every_setting
+def test_every_call_form_gives_the_same_bits(setting, dtype, rng):
+    f, parameters = setting.function, setting.parameters
+    x = hard_inputs(setting, dtype, rng)
+    bias, dy = rng.uniform(-1, 1, (2, x.size)).astype(dtype)
+    y, slope = f.value_and_grad(x + bias, **parameters)
+    assert f(x, bias=bias, **parameters).tobytes() == y.tobytes()
+    assert f.grad(x, bias=bias, **parameters).tobytes() == slope.tobytes()
+    assert dx_of(f.backward(dy, x=x, bias=bias, **parameters)).tobytes() == (dy * slope).tobytes()
+
+
+@every_setting
+def test_a_result_does_not_depend_on_its_place_or_its_neighbours(setting, dtype, rng):
+    x = hard_inputs(setting, dtype, rng)
+    together = np.array(setting.function.value_and_grad(x, **setting.parameters))
+    alone = np.array([setting.function.value_and_grad(v, **setting.parameters) for v in x])
+    assert together.T.tobytes() == alone.tobytes()
+
+
+@every_setting
+def test_nan_gives_nan(setting, dtype):
+    f, parameters = setting.function, setting.parameters
+    x = np.full(67, np.nan, dtype)
+    assert np.isnan(f.value_and_grad(x, **parameters)).all()
+    if setting.has_slope_from_output:
+        assert np.isnan(f.backward(1, y=x, **parameters)).all()
+
+
+@every_setting
+def test_backward_from_the_output_is_accurate_or_refused(setting, dtype, rng):
+    f, parameters = setting.function, setting.parameters
+    y = f(hard_inputs(setting, dtype, rng), **parameters)
+    if not setting.has_slope_from_output:
+        with pytest.raises(ValueError, match="x="):
+            f.backward(1, y=y, **parameters)
+        return
+    slope = f.backward(1, y=y, **parameters)
+    assert_within(5, ulps(slope, setting.exact_from_output(y)), y)
+
+
+@pytest.mark.parametrize("setting", [s for s in SETTINGS if s.has_slope_from_output], ids=str)
+def test_backward_from_the_output_agrees_with_backward_from_the_input(setting, rng):
+    f, parameters = setting.function, setting.parameters
+    x, dy = rng.uniform(-7, 7, (2, 300))
+    from_y = f.backward(dy, y=f(x, **parameters), **parameters)
+    np.testing.assert_allclose(from_y, f.backward(dy, x=x, **parameters), rtol=1e-9)
+
+
+def test_kinks_take_the_documented_slope():
+    assert fa.relu.grad(0.0) == 0
+    assert fa.relu.grad(6.0, max_value=6) == 0
+    assert fa.leaky_relu.grad(0.0, 0.2) == 0.2
+    assert fa.elu.grad(0.0, 0.7) == 0.7
+
+
+def test_relu_is_never_negative_zero():
+    assert not np.signbit(fa.relu([-3.0, -np.inf])).any()
+
+
+def test_an_infinite_cap_is_no_cap():
+    assert fa.relu.value_and_grad(np.inf, max_value=np.inf) == (np.inf, 1)
+    assert fa.relu.value_and_grad(np.float32(np.inf), max_value=1e300) == (np.inf, 1)
+
+
+def test_gelu_takes_booleans_for_its_forms():
+    assert_array_equal(fa.gelu([1.0], True), fa.gelu([1.0], "tanh"))
+    assert_array_equal(fa.gelu([1.0], np.False_), fa.gelu([1.0]))
+
+
+def test_the_error_measure_notices_an_error():
+    got = np.float32([1 + 2**-21, np.nan, np.inf, 0])
+    assert ulps(got, [1, 1, 1, 2**-147]).tolist() == [4, np.inf, np.inf, 4]

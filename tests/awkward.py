@@ -45,7 +45,7 @@ def layouts(a):
 
 
 def broadcast_shapes(shape):
-    """Shapes that broadcast to this one: each suffix, and each with one axis or all but one at 1."""
+    """Shapes that broadcast to this one: suffixes, and those with 1 on one axis or the rest."""
     axes = range(len(shape))
     return sorted(
         {shape[i:] for i in range(len(shape) + 1)}

@@ -10,6 +10,7 @@ import fastact as fa
 
 mp.dps = 50
 
+LEAK = mpf("0.01")
 SELU_SCALE = mpf("1.0507009873554804934193349852946")
 SELU_ALPHA = mpf("1.6732632423543772848170429916717")
 
@@ -57,7 +58,10 @@ class Reference(NamedTuple):
 REFERENCES = {
     "linear": Reference(lambda x: (x, 1), lambda y: 1),
     "step": Reference(
-        lambda x, threshold=0, at_threshold=1: (at_threshold if x == threshold else x > threshold, 0),
+        lambda x, threshold=0, at_threshold=1: (
+            at_threshold if x == threshold else x > threshold,
+            0,
+        ),
         settings=({"threshold": 0.1, "at_threshold": 0.5},),
     ),
     "relu": Reference(
@@ -70,15 +74,21 @@ REFERENCES = {
             {"negative_slope": 0.2, "max_value": 5.5, "threshold": 1.1},
             {"negative_slope": 0.25, "threshold": 3e38},
         ),
-        ambiguous=({"negative_slope": -1}, {"threshold": -2}, {"negative_slope": 1, "max_value": 0}),
+        ambiguous=(
+            {"negative_slope": -1},
+            {"threshold": -2},
+            {"negative_slope": 1, "max_value": 0},
+        ),
     ),
     "leaky_relu": Reference(
-        lambda x, negative_slope=mpf("0.01"): relu(x, negative_slope),
-        lambda y, negative_slope=mpf("0.01"): 1 if y > 0 else negative_slope,
+        lambda x, negative_slope=LEAK: relu(x, negative_slope),
+        lambda y, negative_slope=LEAK: 1 if y > 0 else negative_slope,
         settings=({"negative_slope": 0}, {"negative_slope": 3.3}),
         ambiguous=({"negative_slope": -0.5},),
     ),
-    "prelu": Reference(lambda x, alpha=0.25: relu(x, alpha), settings=({"alpha": -1.7}, {"alpha": 0})),
+    "prelu": Reference(
+        lambda x, alpha=0.25: relu(x, alpha), settings=({"alpha": -1.7}, {"alpha": 0})
+    ),
     "sigmoid": Reference(lambda x: (sigmoid(x), sigmoid(x) * sigmoid(-x)), lambda y: y * (1 - y)),
     "tanh": Reference(lambda x: (tanh(x), sech(x) ** 2), lambda y: 1 - y * y),
     "elu": Reference(

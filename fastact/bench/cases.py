@@ -11,8 +11,10 @@ import fastact as fa
 
 WIDTH = 768
 SHAPES = ((40, WIDTH), (256, WIDTH), (1280, WIDTH))
+SIZES = tuple(rows * columns for rows, columns in SHAPES)
 CALLS = ("value", "value_and_grad")
 FUNCTIONS = (*fa.activations, "gelu_tanh", "gelu_sigmoid")
+LAYOUTS = ("out=x", "bias", "Fortran", "z[:, :768]")
 
 
 class Case(NamedTuple):
@@ -30,14 +32,14 @@ class Case(NamedTuple):
             arrays.append(rng.uniform(0.1, 0.4, self.shape[-1]))
         return [array.astype(self.dtype) for array in arrays]
 
-    def fastact(self) -> Callable[..., Any]:
-        """The call, waiting for `arrays`."""
+    def on(self, *arrays: NDArray[Any], **options: Any) -> Callable[[], Any]:
+        """fastact's call on these arrays, ready to run."""
         if self.function == "softmax":
-            return partial(fa.softmax, axis=self.axis)
-        name, _, form = self.function.partition("gelu_")
-        activation = fa.gelu if form else fa.activations[name]
+            return partial(fa.softmax, *arrays, self.axis, **options)
+        form = self.function.partition("gelu_")[2]
+        activation = fa.gelu if form else fa.activations[self.function]
         call = activation if self.call == "value" else getattr(activation, self.call)
-        return partial(call, approximate=form) if form else call
+        return partial(call, *arrays, *([form] if form else []), **options)
 
 
 def softmax_cases(elements: int, dtype: str = "float32") -> dict[str, Case]:
@@ -53,16 +55,15 @@ def layouts(case: Case) -> dict[str, Callable[[], Any]]:
     A call in place would feed on its own results, so "out=x" refills x first. The time of "refill"
     has to be taken off it.
     """
-    call = case.fastact()
     x, *rest = case.arrays()
     own = x.copy()
     refill = partial(np.copyto, own, x)
-    in_place = partial(call, own, *rest, out=own if case.call == "value" else (own, None))
+    in_place = case.on(own, *rest, out=own if case.call == "value" else (own, None))
     return {
-        "plain": partial(call, x, *rest),
+        "plain": case.on(x, *rest),
         "refill": refill,
         "out=x": lambda: (refill(), in_place()),
-        "bias": partial(call, x, *rest, bias=x[0].copy()),
-        "Fortran": partial(call, np.asfortranarray(x), *rest),
-        "z[:, :768]": partial(call, np.hstack([x, x])[:, :WIDTH], *rest),
+        "bias": case.on(x, *rest, bias=x[0].copy()),
+        "Fortran": case.on(np.asfortranarray(x), *rest),
+        "z[:, :768]": case.on(np.hstack([x, x])[:, :WIDTH], *rest),
     }

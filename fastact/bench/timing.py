@@ -47,8 +47,16 @@ def layout_costs(case: Case) -> dict[str, float]:
     return {layout: time / plain for layout, time in seconds.items()}
 
 
+def small_call_cost(function: str, dtype: str = "float32", call: str = "value") -> float:
+    """The time of a call on 64 elements, over that of np.tanh."""
+    case = Case(function, call, (64,), dtype)
+    arrays = case.arrays()
+    seconds = take_turns({"fastact": case.on(*arrays), "NumPy": partial(np.tanh, arrays[0])})
+    return seconds["fastact"] / seconds["NumPy"]
+
+
 def everyone(case: Case) -> Contenders:
-    return {"fastact": partial(case.fastact(), *case.arrays())} | installed_contenders(case)
+    return {"fastact": case.on(*case.arrays())} | installed_contenders(case)
 
 
 def best_peer(seconds: Mapping[str, float]) -> tuple[str, float] | None:

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from fastact.catalogue.sigmoidal import logistic
 from fastact.catalogue.definition import elementwise, number
+from fastact.catalogue.sigmoidal import logistic
 from fastact.expr.elementary import decay, exp_of_negative, log1p_over_x, moderated
 from fastact.expr.graph import Expr, where
 

@@ -13,7 +13,8 @@ SIGMOID_RATE = Fraction("1.702")
 
 @elementwise()
 def gelu(
-    x: Expr, approximate: str = choice("none", "tanh", "sigmoid", aliases={False: "none", True: "tanh"})
+    x: Expr,
+    approximate: str = choice("none", "tanh", "sigmoid", aliases={False: "none", True: "tanh"}),
 ) -> tuple[Expr, Expr]:
     """Gaussian error linear unit, x * P(Z < x) for a standard normal Z (arXiv:1606.08415).
 

@@ -4,7 +4,7 @@ from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, learned, number
 from fastact.expr.elementary import keep_nan
-from fastact.expr.graph import Expr, at_least, at_most, equal, fma, where
+from fastact.expr.graph import Expr, Value, at_least, at_most, equal, fma, where
 
 
 def _leak(slope: Expr, x: Expr) -> Expr:
@@ -16,7 +16,7 @@ def _leaky_slope(x: Expr, slope: Expr) -> Expr:
     return keep_nan(x, where(x > 0, 1, slope))
 
 
-def _relu_slope(x: Expr, negative_slope: Expr, max_value: Expr, threshold: Expr) -> Expr:
+def _relu_slope(x: Expr, negative_slope: Expr, max_value: Expr, threshold: Value) -> Expr:
     cap = where(max_value < inf, max_value, nan)  # not even +inf reaches a cap that is not there
     return keep_nan(x, where(x > threshold, where(x >= cap, 0, 1), negative_slope))
 

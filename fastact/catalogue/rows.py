@@ -4,7 +4,18 @@ from math import inf
 
 from fastact.catalogue.definition import along_rows
 from fastact.expr.elementary import LN2, Exponential, exp, exp_reach, nearest_integer
-from fastact.expr.graph import Expr, at_least, at_most, equal, fma, parked, remainder, row_max, row_sum, where
+from fastact.expr.graph import (
+    Expr,
+    at_least,
+    at_most,
+    equal,
+    fma,
+    parked,
+    remainder,
+    row_max,
+    row_sum,
+    where,
+)
 
 # Up to here exp(max) leaves room for any row's sum. From here on, an entry whose distance from the
 # max is not exact weighs under exp(-22).

@@ -12,7 +12,8 @@ Floats = TypeVar("Floats", bound="NDArray[np.floating[Any]] | np.floating[Any]")
 
 class Public:
     def __init__(self, definition: Any) -> None:
-        self.__name__ = self.__qualname__ = definition.__name__
+        self.__name__: str = definition.__name__
+        self.__qualname__ = self.__name__
         self.__doc__ = definition.__doc__
         self.__module__ = "fastact"  # so that pickles outlive the package's layout
 

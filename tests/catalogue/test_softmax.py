@@ -36,7 +36,9 @@ def test_it_is_within_its_bound(length, centre, dtype, rng):
             assert (ulps(y, exact) <= 5 + (row.max() - row)).all()
 
 
-@pytest.mark.parametrize(("top", "rest"), [(0, -17), (0.3, -10.1), (9.7, 0.1), (-0.3, -16.4), (2, 2)])
+@pytest.mark.parametrize(
+    ("top", "rest"), [(0, -17), (0.3, -10.1), (9.7, 0.1), (-0.3, -16.4), (2, 2)]
+)
 def test_a_long_row_keeps_the_bound(top, rest, dtype):
     row = np.full(1 << 18, rest, dtype)
     row[0] = top

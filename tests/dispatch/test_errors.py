@@ -62,7 +62,7 @@ REFUSED = [
     (ValueError, "bias=.*x=", lambda out: fa.tanh.backward(X, y=X, bias=1, out=out)),
     (ValueError, "given neither", lambda out: fa.softmax.backward(X, out=out)),
     (ValueError, "bias=.*x=", lambda out: fa.softmax.backward(X, y=X, bias=1, out=out)),
-    (ValueError, r"shape \(3,\)", lambda out: fa.prelu.backward(X, x=X, alpha=X[0], out=(None, out))),
+    (ValueError, r"shape \(\)", lambda out: fa.prelu.backward(X, x=X, out=(None, out))),
     (AxisError, "axis 2 is out of bounds", lambda out: fa.softmax(X, 2, out=out)),
     (AxisError, "axis -3 is out of bounds", lambda out: fa.softmax(X, (0, -3), out=out)),
     (ValueError, "repeated axis", lambda out: fa.softmax(X, (1, -1), out=out)),

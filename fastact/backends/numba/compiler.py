@@ -36,7 +36,7 @@ def compile_kernel(program: Program, across: bool) -> Any:
                 else:
                     loops.along()
 
-    @intrinsic
+    @intrinsic  # type: ignore[untyped-decorator]
     def run(_: Any, tile: Any) -> Any:
         return SIGNATURE, emit
 

@@ -82,7 +82,9 @@ class Sweep:
                 for node, (accumulator,) in running.items():
                     finished[node].at(lane).write(accumulator.read())
             for node, rows in finished.items():
-                self.record(node, first, self.totals[node].gathered([rows.at(i).read() for i in lanes]))
+                self.record(
+                    node, first, self.totals[node].gathered([rows.at(i).read() for i in lanes])
+                )
 
     def across(self) -> None:
         """Each column of the tile is one row, or a piece of one, so each lane has its own."""

@@ -50,11 +50,15 @@ class Tile:
 
     def number(self, index: int, scalar: ir.Type) -> ir.Value:
         builder = self._builder
-        return builder.fptrunc(builder.load(builder.gep(self._field("numbers"), [I32(index)])), scalar)
+        return builder.fptrunc(
+            builder.load(builder.gep(self._field("numbers"), [I32(index)])), scalar
+        )
 
     def total(self, slot: int, part: int, row: ir.Value, vector: ir.VectorType) -> ir.Value:
         """A pointer to one part of a reduction's totals, from this row on."""
         builder = self._builder
-        start = builder.gep(self._totals, [builder.mul(self._totals_stride, _SIZE(2 * slot + part))])
+        start = builder.gep(
+            self._totals, [builder.mul(self._totals_stride, _SIZE(2 * slot + part))]
+        )
         first = builder.gep(builder.bitcast(start, vector.element.as_pointer()), [row])
         return builder.bitcast(first, vector.as_pointer())

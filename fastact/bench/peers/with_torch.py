@@ -22,7 +22,10 @@ def _gelu_sigmoid_slope(ones: Any, x: Any, y: Any) -> Any:
 # The value from x, and the derivative from (ones, x, y).
 SPELLINGS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
     "linear": (torch.clone, lambda ones, x, y: torch.ones_like(x)),
-    "step": (lambda x: torch.ge(x, 0, out=torch.empty_like(x)), lambda o, x, y: torch.zeros_like(x)),
+    "step": (
+        lambda x: torch.ge(x, 0, out=torch.empty_like(x)),
+        lambda o, x, y: torch.zeros_like(x),
+    ),
     "sigmoid": (torch.sigmoid, lambda ones, x, y: aten.sigmoid_backward(ones, y)),
     "tanh": (torch.tanh, lambda ones, x, y: aten.tanh_backward(ones, y)),
     "relu": (torch.relu, lambda ones, x, y: aten.threshold_backward(ones, y, 0)),

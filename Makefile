@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.pxd')
+
+.PHONY: demo test lint benchmarks clean
+.SECONDARY:
+
+demo: .venv/built
+	$(BIN)/python -m fastact bench
+
+test: .venv/built .venv/extra-test
+	$(BIN)/python -m pytest -q
+
+lint: .venv/built .venv/extra-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# The asv suite on the working tree, beside every peer. OpenBLAS is left to pick its own kernels.
+benchmarks: .venv/built .venv/extra-bench
+	$(BIN)/asv machine --yes
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/asv run --python=same --show-stderr $(ASV_FLAGS)
+
+clean:
+	rm -rf .venv .asv build *.egg-info
+	find fastact -name '*.so' -delete
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/built: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/extra-%: pyproject.toml | .venv/built
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@

@@ -1,0 +1,3 @@
+from fastact.cli import main
+
+main()

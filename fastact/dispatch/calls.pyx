@@ -24,6 +24,8 @@ cdef class Calls:
         """The executors, numbers and learned arrays of one call."""
         if not args and not named:
             return self.defaults
+        if self.parameters.learned and len(args) == 1 and not named:  # it has no other parameter
+            return self.defaults[0], (), (as_operand(args[0]),)
         if identical(args, named, <tuple>self.latest[0], <dict>self.latest[1]):
             return <tuple>self.latest[2]
         cdef tuple bound = self.bind_afresh(args, named)

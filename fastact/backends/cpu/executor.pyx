@@ -9,7 +9,7 @@ from libc.math cimport isinf
 from fastact.backends.cpu.checks cimport check_input, check_out
 from fastact.backends.cpu.kernel cimport MAX_NUMBERS, MAX_OPERANDS, MAX_PASSES, Kernel, Pass, Tile
 from fastact.backends.cpu.layout cimport (
-    Shape, add_operand, broadcast, item_of, new_result, start_job
+    Shape, add_input, add_operand, broadcast, item_of, new_result, start_job
 )
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.overlap cimport overlap, same_elements
@@ -65,10 +65,11 @@ cdef class Executor:
 
         shape.ndim = 0
         for index in range(len(inputs)):
-            if inputs[index] is not None:
+            array = <cnp.ndarray>inputs[index]
+            if array is not None:
                 given |= 1 << index
-                check_input(<cnp.ndarray>inputs[index], self.masks >> index & 1, <str>self.names[index])
-                if not broadcast(&shape, <cnp.ndarray>inputs[index]):
+                check_input(array, self.masks >> index & 1, <str>self.names[index])
+                if not broadcast(&shape, array):
                     raise mismatch(self, inputs)
         cdef Item item = item_of(<cnp.ndarray>inputs[0])
         item = Item(b"f", item.size if item.kind == b"f" else 8, False)
@@ -85,8 +86,7 @@ cdef class Executor:
         for index in range(len(inputs)):
             if inputs[index] is not None:
                 wanted = Item(b"b", 1, False) if self.masks >> index & 1 else item
-                add_operand(&job, <cnp.ndarray>inputs[index], wanted)
-        job.inputs = job.operand_count
+                add_input(&job, <cnp.ndarray>inputs[index], wanted)
         cdef tuple results = add_outputs(self, &job, outs, inputs, &shape, item)
         execute(self, &job, given)
         if self.outputs == 1:
@@ -100,7 +100,9 @@ cdef tuple one_for_each_output(Executor self, out):
     if not isinstance(out, tuple):
         if self.outputs == 1:
             return (out,)
-        raise TypeError(f"out is a {type(out).__name__}, but must be a tuple of {self.outputs} arrays")
+        raise TypeError(
+            f"out is of type {type(out).__name__}, but must be a tuple of {self.outputs} arrays"
+        )
     if len(out) != self.outputs:
         raise ValueError(f"out is a tuple of {len(out)}, but the call returns {self.outputs}")
     return tuple(out)
@@ -140,7 +142,7 @@ cdef int read_numbers(Executor self, Job *job, tuple numbers, Item item) except 
     return 0
 
 
-cdef Shape *output_shape(Executor self, int index, tuple inputs, Shape *full, Shape *summed) noexcept:
+cdef Shape *shape_of(Executor self, int index, tuple inputs, Shape *full, Shape *summed) noexcept:
     if self.summed_to < 0 or index < self.outputs - 1:
         return full
     summed.ndim = 0
@@ -155,7 +157,7 @@ cdef int check_outs(Executor self, tuple outs, tuple inputs, Shape *shape, Item 
         out = outs[index]
         if out is None:
             continue
-        check_out(<cnp.ndarray>out, output_shape(self, index, inputs, shape, &summed), item)
+        check_out(<cnp.ndarray>out, shape_of(self, index, inputs, shape, &summed), item)
         for earlier in range(index):
             if outs[earlier] is not None and overlap(<cnp.ndarray>outs[earlier], <cnp.ndarray>out):
                 raise ValueError(f"out[{earlier}] and out[{index}] overlap, but must be apart")
@@ -169,7 +171,7 @@ cdef tuple add_outputs(Executor self, Job *job, tuple outs, tuple inputs, Shape 
     for index in range(self.outputs):
         if outs is not None and outs[index] is not None:
             result = outs[index]
-        elif output_shape(self, index, inputs, shape, &summed) == shape:
+        elif shape_of(self, index, inputs, shape, &summed) == shape:
             result = new_result(job, shape, item)
         else:
             result = new_array(summed.ndim, summed.lengths, NULL, item.size)

@@ -12,6 +12,7 @@ cdef struct Shape:
 cdef bint broadcast(Shape *shape, cnp.ndarray array) noexcept
 cdef void start_job(Job *job, Shape *shape) noexcept
 cdef void add_operand(Job *job, cnp.ndarray array, Item wanted) noexcept
+cdef void add_input(Job *job, cnp.ndarray array, Item wanted) noexcept
 cdef cnp.ndarray new_result(Job *job, Shape *shape, Item item)
 
 

@@ -2,8 +2,10 @@
 
 from libc.stdlib cimport llabs
 
+from fastact.backends.cpu.kernel cimport TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.plan cimport Axis, Operand
+from fastact.backends.cpu.staging cimport Block, gather
 
 cnp.import_array()
 
@@ -35,11 +37,24 @@ cdef void start_job(Job *job, Shape *shape) noexcept:
 
 cdef void add_operand(Job *job, cnp.ndarray array, Item wanted) noexcept:
     cdef int axis, own, index = job.operand_count
-    job.operands[index] = Operand(cnp.PyArray_BYTES(array), item_of(array), wanted)
+    cdef bint repeats
+    job.operands[index] = Operand(cnp.PyArray_BYTES(array), item_of(array), wanted, 0)
     job.operand_count += 1
     for axis in range(job.ndim):
         own = array.ndim - 1 - axis
-        job.axes[axis].strides[index] = array.strides[own] if own >= 0 and array.shape[own] != 1 else 0
+        repeats = own < 0 or array.shape[own] == 1
+        job.axes[axis].strides[index] = 0 if repeats else array.strides[own]
+
+
+cdef void add_input(Job *job, cnp.ndarray array, Item wanted) noexcept:
+    """A number is converted here, once, so that it does not cut the job into staged tiles."""
+    cdef Operand *operand = &job.operands[job.operand_count]
+    add_operand(job, array, wanted)
+    job.inputs = job.operand_count
+    if array.ndim == 0:
+        single = Block(TileOperand(operand.data, 0, 0), 1, 1)
+        gather(single, operand.item, <char *>&operand.converted, wanted)
+        operand.data, operand.item = <char *>&operand.converted, wanted
 
 
 cdef int vote(Job *job, Axis *candidate, Axis *other) noexcept:

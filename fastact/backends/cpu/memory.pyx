@@ -72,7 +72,7 @@ cdef void *allocate(void *context, size_t size) noexcept:
     for index in reversed(range(kept_count)):
         if kept[index].size == size:
             return take(index) + 1
-    cdef char *allocation = <char *>numpy_allocator.malloc(numpy_allocator.ctx, size + 2 * ALIGNMENT)
+    allocation = <char *>numpy_allocator.malloc(numpy_allocator.ctx, size + 2 * ALIGNMENT)
     if not allocation:
         return NULL
     cdef Header *data = <Header *>(allocation + 2 * ALIGNMENT - <size_t>allocation % ALIGNMENT)

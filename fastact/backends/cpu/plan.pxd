@@ -9,6 +9,7 @@ cdef struct Operand:
     char *data
     Item item
     Item wanted  # by the kernel
+    double converted  # room for an input of one element, in the wanted type
 
 
 cdef struct Axis:

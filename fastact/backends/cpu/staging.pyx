@@ -95,6 +95,10 @@ cdef inline void copy_transposing(Copy c, stored *stored_as, working *working_as
         first += 4
 
 
+cdef inline bint runs_down(TileOperand operand) noexcept nogil:
+    return llabs(operand.line_stride) < llabs(operand.column_stride)
+
+
 cdef inline Copy transposed(Copy c) noexcept nogil:
     c.source = TileOperand(c.source.data, c.source.column_stride, c.source.line_stride)
     c.target = TileOperand(c.target.data, c.target.column_stride, c.target.line_stride)
@@ -117,7 +121,7 @@ cdef void copy(Copy c, stored *stored_as, working *working_as) noexcept nogil:
         if c.columns >= 8 and c.source.column_stride == 0:
             copy_lines(c, 0, target_size, stored_as, working_as)
             return
-        if min(c.lines, c.columns) >= 4 and llabs(c.source.line_stride) < llabs(c.source.column_stride):
+        if min(c.lines, c.columns) >= 4 and runs_down(c.source):
             copy_transposing(c, stored_as, working_as)
             return
     if c.columns < min(c.lines, 8):

@@ -4,7 +4,7 @@ from libc.stdlib cimport free, malloc
 
 from fastact.backends.cpu.kernel cimport MAX_OPERANDS, Pass, Tile, TileOperand
 from fastact.backends.cpu.plan cimport MAX_AXES, Axis, Course
-from fastact.backends.cpu.staging cimport Block, gather, scatter
+from fastact.backends.cpu.staging cimport Block, Item, gather, scatter
 
 cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
@@ -66,7 +66,8 @@ cdef char *allocate_scratch(Walker *walker) except NULL nogil:
         walker.tile.totals_stride = padded(plan.between.step * sizeof(double))
         totals_size = 2 * walker.kernel.reductions * walker.tile.totals_stride
     if plan.staged:
-        stage_size = padded(plan.between.step * plan.within.step * walker.job.operands[0].wanted.size)
+        stage_size = plan.between.step * plan.within.step * walker.job.operands[0].wanted.size
+        stage_size = padded(stage_size)
     cdef char *scratch = <char *>malloc(
         ALIGNMENT + totals_size + walker.job.operand_count * stage_size
     )
@@ -158,7 +159,8 @@ cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:
     cdef Stage *stage = &walker.stages[operand]
     cdef Tile *tile = &walker.tile
     cdef Block block = Block(tile.operands[operand], tile.lines, tile.columns)
-    cdef Py_ssize_t size = walker.job.operands[operand].wanted.size
+    cdef Item wanted = walker.job.operands[operand].wanted
+    cdef Py_ssize_t size = wanted.size
     if not walker.plan.flat:  # what repeats is staged once, and goes on repeating
         block.lines = block.lines if block.at.line_stride else min(block.lines, 1)
         block.columns = block.columns if block.at.column_stride else min(block.columns, 1)
@@ -170,8 +172,7 @@ cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:
         write_back(walker, operand)
         stage.held = block
         if sweep.reads & 1 << operand:
-            item, wanted = walker.job.operands[operand].item, walker.job.operands[operand].wanted
-            gather(block, item, stage.buffer, wanted)
+            gather(block, walker.job.operands[operand].item, stage.buffer, wanted)
     stage.written |= sweep.writes >> operand & 1
     tile.operands[operand] = TileOperand(
         stage.buffer, block.columns * size * (block.lines > 1), size * (block.columns > 1)

@@ -13,10 +13,11 @@ from fastact.backends.numba.vectors import I8, I32, Values, Vectors
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
-REGISTERS = 4  # in flight. 2 is 10% slower, and 8 is no faster. `row_sum` promises at most 4.
+REGISTERS = 4  # in flight. 2 is 10% slower, and `row_sum` promises no more than 4.
+ROOMY_REGISTERS = 6  # element-wise, among AVX-512's 32: 5% faster than 4, and as fast as 8
 TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
 LONG_COPY = 4096
-PREFETCH_BYTES = 16384  # the next tile of rows
+PREFETCH_BYTES = 65536  # the next tile of rows
 
 Running = dict[Expr, list[Variables]]
 """For each reduction, one accumulator in all or one for each register."""
@@ -42,7 +43,7 @@ class Sweep:
 
     def elementwise(self) -> None:
         with counting(self.builder, self.tile.lines) as line:
-            for span in self.spans():
+            for span in self.spans(ROOMY_REGISTERS if self.vectors.avx512 else REGISTERS):
                 self.step(line, span, _spread(self.numbers, span.starts), {})
 
     def copy(self) -> None:
@@ -97,16 +98,16 @@ class Sweep:
                 for column, accumulator in zip(span.starts, accumulators, strict=True):
                     self.record(node, column, accumulator.read())
 
-    def spans(self) -> Iterator[Span]:
+    def spans(self, registers: int = REGISTERS) -> Iterator[Span]:
         """Yields inside the loop over whole registers, and then inside that over the rest."""
         builder, columns, lanes = self.builder, self.tile.columns, self.vectors.lanes
 
-        def starts(column: ir.Value, registers: int) -> list[ir.Value]:
-            return [builder.add(column, column.type(i * lanes)) for i in range(registers)]
+        def starts(column: ir.Value, count: int) -> list[ir.Value]:
+            return [builder.add(column, column.type(i * lanes)) for i in range(count)]
 
-        whole = builder.sub(columns, builder.urem(columns, columns.type(REGISTERS * lanes)))
-        with counting(builder, whole, step=REGISTERS * lanes) as column:
-            yield Span(starts(column, REGISTERS), [None] * REGISTERS)
+        whole = builder.sub(columns, builder.urem(columns, columns.type(registers * lanes)))
+        with counting(builder, whole, step=registers * lanes) as column:
+            yield Span(starts(column, registers), [None] * registers)
         with counting(builder, columns, start=whole, step=TAIL_REGISTERS * lanes) as column:
             tail = starts(column, TAIL_REGISTERS)
             yield Span(tail, [self.vectors.first_lanes(builder.sub(columns, i)) for i in tail])

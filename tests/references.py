@@ -177,7 +177,7 @@ def ulps(got, exact, at_least=0.0):
     floors = np.broadcast_to(np.maximum(at_least, float(info.smallest_normal)), got.size).tolist()
     errors = []
     for value, true, floor in zip(got.ravel().tolist(), map(mpf, exact), floors, strict=True):
-        if abs(true) > largest * (1 + float(info.eps) / mpf(2)):
+        if abs(true) > largest * (1 + float(info.eps) / mpf(4)):
             errors.append(0 if value == true * inf else inf)
         else:
             unit = mp.ldexp(1, mp.frexp(max(abs(true), mpf(floor)))[1] - 1 - int(info.nmant))

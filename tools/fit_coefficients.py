@@ -16,7 +16,7 @@ Function = Callable[[mpf], mpf]
 TARGET = Path(__file__).parent.parent / "fastact" / "expr" / "coefficients.py"
 EXPM1_DEGREE = {"float32": 4, "float64": 9}
 ATANH_DEGREE = {"float32": 3, "float64": 9}
-NORMAL_TAIL_DEGREE = {"float32": 6, "float64": 13}
+NORMAL_TAIL_DEGREE = {"float32": 6, "float64": 14}
 NORMAL_TAIL_KEY_SCALE = {"float32": 1.0, "float64": 0.375}
 
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic
 from fastact.expr.elementary import decay, exp_of_negative, log1p_over_x, moderated
-from fastact.expr.graph import Expr, where
+from fastact.expr.graph import Expr, fma, where
 
 SELU_SCALE = Fraction("1.0507009873554804934193349852946")
 SELU_FLOOR = SELU_SCALE * Fraction("1.6732632423543772848170429916717")
@@ -47,7 +47,8 @@ def selu(x: Expr) -> tuple[Expr, Expr]:
     array([-1.75809934,  1.05070099])
     """
     e = exp_of_negative(x)
-    value = where(x > 0, SELU_SCALE * x, SELU_FLOOR * e.minus_one)
+    # With the whole scale rounded, the product would overflow at the wrong x.
+    value = where(x > 0, fma(x, SELU_SCALE - 1, x), SELU_FLOOR * e.minus_one)
     return value, where(x > 0, SELU_SCALE, e.times(SELU_FLOOR))
 
 

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastact as fa
-from tests.references import REFERENCES, SETTINGS, ulps
+from tests.references import REFERENCES, SETTINGS, Setting, ulps
 
 every_setting = pytest.mark.parametrize("setting", SETTINGS, ids=str)
 
@@ -107,6 +107,11 @@ def test_kinks_take_the_documented_slope():
 
 def test_relu_is_never_negative_zero():
     assert not np.signbit(fa.relu([-3.0, -np.inf])).any()
+
+
+def test_selu_overflows_where_its_true_value_does():
+    x = np.float32(3.2386221e38) * np.float32([1 - 2**-23, 1, 1 + 2**-23])
+    assert_within(3.5, ulps(fa.selu(x), Setting("selu", {}).exact(x)[0]), x)
 
 
 def test_an_infinite_cap_is_no_cap():

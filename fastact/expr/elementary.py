@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from fastact.expr import coefficients
 from fastact.expr.formats import Format
-from fastact.expr.graph import Expr, Value, at_least, at_most, fma, isnan, ldexp, lookup, where
+from fastact.expr.graph import Expr, Value, at_least, at_most, fma, isnan, ldexp, lookup, rough_exp2, where
 
 LN2 = Fraction("0.6931471805599453094172321214581765680755")
 
@@ -25,11 +25,28 @@ def nearest_integer(x: Expr, factor: Fraction | int) -> Expr:
     return fma(x, factor, x.format.rounder) - x.format.rounder
 
 
-class Exponential(NamedTuple):
-    """An exponential, held as 2**n * (1 + r * secant) so that it can be scaled by 2**n last.
+class Exponential(Protocol):
+    """An exponential whose smallness is applied last.
 
     That is what keeps the tails: x * exp(x) is a normal number well after exp(x) is not.
     """
+
+    @property
+    def value(self) -> Expr: ...
+
+    @property
+    def minus_one(self) -> Expr:
+        """expm1, accurate near 0."""
+
+    def times(self, factor: Value) -> Expr:
+        """The product with a factor that is far from overflow. See `moderated`."""
+
+    def doubled(self, count: Expr) -> "Exponential":
+        """The product with 2**count."""
+
+
+class _Reduced(NamedTuple):
+    """2**n * (1 + r * secant)."""
 
     n: Expr
     r: Expr
@@ -41,17 +58,38 @@ class Exponential(NamedTuple):
 
     @property
     def minus_one(self) -> Expr:
-        """expm1, accurate near 0."""
         scale = ldexp(1, self.n)
         return fma(scale, self.r * self.secant, scale - 1)
 
     def times(self, factor: Value) -> Expr:
-        """The product with a factor that is far from overflow. See `moderated`."""
         return ldexp(fma(factor, self.r * self.secant, factor), self.n)
 
-    def doubled(self, count: Expr) -> "Exponential":
-        """The product with 2**count."""
+    def doubled(self, count: Expr) -> Exponential:
         return self._replace(n=self.n + count)
+
+
+class _Rough(NamedTuple):
+    """The square of 2**half, which is a normal number for as long as any product is above 0."""
+
+    half: Expr
+
+    @property
+    def value(self) -> Expr:
+        root = rough_exp2(self.half)
+        return root * root
+
+    @property
+    def minus_one(self) -> Expr:
+        root = rough_exp2(self.half)
+        series = self.half * fma(self.half, 2 * LN2**2, 2 * LN2)
+        return where(abs(self.half) < 2**-8, series, fma(root, root, -1))
+
+    def times(self, factor: Value) -> Expr:
+        root = rough_exp2(self.half)
+        return factor * root * root
+
+    def doubled(self, count: Expr) -> Exponential:
+        return _Rough(fma(count, 0.5, self.half))
 
 
 def exp_reach(format: Format) -> float:
@@ -68,13 +106,16 @@ def exp(
     """
     format, rate = x.format, Fraction(rate)
     period = LN2 / rate
+    rounded = x if times is None else x * times
+    if format.rough:
+        return _Rough(rounded * (1 / period / 2))
     # With these bits spare, n * high is exact for every n in range.
     high, low = format.split(period, spare_bits=format.max_exponent.bit_length() + 3)
-    n = nearest_integer(x if times is None else x * times, 1 / period)
+    n = nearest_integer(rounded, 1 / period)
     r = fma(n, -high, x) if times is None else fma(x, times, n * -high)
     r = fma(n, -low, r if plus is None else r + plus)
     terms = enumerate(coefficients.EXPM1[format.name], start=1)
-    return Exponential(n, r, polynomial(r, [Fraction(c) * rate**power for power, c in terms]))
+    return _Reduced(n, r, polynomial(r, [Fraction(c) * rate**power for power, c in terms]))
 
 
 def decay(x: Expr, rate: int = 1) -> Exponential:
@@ -105,8 +146,8 @@ def normal_reach(format: Format) -> float:
 def normal_tail(x: Expr) -> tuple[Exponential, Expr]:
     """P(Z > x) as exp(-x**2 / 2) and a smooth factor, for x from 0 to `normal_reach`."""
     key = fma(x, coefficients.NORMAL_TAIL_KEY_SCALE[x.format.name], 1)
-    columns = zip(*coefficients.NORMAL_TAIL[x.format.name], strict=True)
-    centre, *terms = (lookup(column, key) for column in columns)
+    centre, *terms = lookup(coefficients.NORMAL_TAIL[x.format.name], key)
+    terms = terms[:5] if x.format.rough else terms  # still within 3e-5
     return exp(x, Fraction(-1, 2), times=x), polynomial(x - centre, terms)
 
 

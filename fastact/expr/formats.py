@@ -12,6 +12,8 @@ class Format(NamedTuple):
     bits: int
     precision: int
     max_exponent: int
+    rough: bool = False
+    """Whether results will be rounded to a half type, so that a few ULP do not matter."""
 
     @property
     def min_exponent(self) -> int:
@@ -36,3 +38,4 @@ class Format(NamedTuple):
 
 FLOAT32 = Format("float32", bits=32, precision=24, max_exponent=127)
 FLOAT64 = Format("float64", bits=64, precision=53, max_exponent=1023)
+ROUGH_FLOAT32 = FLOAT32._replace(rough=True)

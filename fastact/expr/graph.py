@@ -1,13 +1,14 @@
 """Symbolic values, and the primitives that a back end has to spell.
 
 Every primitive is exact or correctly rounded, so a formula gives the same bits everywhere.
+The exceptions serve a `rough` format alone: `rough_exp2`, and its division.
 """
 
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from fastact.expr.formats import Format
 
@@ -138,11 +139,22 @@ def ldexp_in_steps(x: Expr, n: Expr) -> Expr:
     return x * pow2(first) * pow2(last)
 
 
-def lookup(table: Sequence[float], key: Expr) -> Expr:
-    """The entry for the quarter of an octave that holds key: [1, 1.25), ... [14, 16)."""
+class Column(NamedTuple):
+    rows: Sequence[Sequence[float]]
+    place: int
+
+
+def lookup(rows: Sequence[Sequence[float]], key: Expr) -> list[Expr]:
+    """The row for the quarter of an octave that holds key: [1, 1.25), ... [14, 16)."""
     # Two exponent bits and two fraction bits make the index, and they read 0 at key = 2.
     index = apply("shift_right", key, detail=key.format.precision - 3)
-    return apply("lookup", index, detail=(*table[4:], *table[:4]))
+    rows = (*rows[4:], *rows[:4])
+    return [apply("lookup", index, detail=Column(rows, place)) for place in range(len(rows[0]))]
+
+
+def rough_exp2(x: Expr) -> Expr:
+    """2**x to about 2 ULP, or 0 if that is subnormal. Only for a `rough` format."""
+    return apply("rough_exp2", x)
 
 
 def row_max(x: Expr) -> Expr:

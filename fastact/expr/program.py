@@ -33,8 +33,8 @@ class Program(NamedTuple):
     passes: list[Pass]
 
 
-def trace(form: Form, format: Format, given: Sequence[str]) -> Program:
-    """The program of a form, called with these of its inputs."""
+def trace(form: Form, format: Format, given: Sequence[str], may_park: bool = True) -> Program:
+    """The program of a form, called with these of its inputs. Unparked values are recomputed."""
     inputs = {name: Expr("mask" if name in form.masks else "input", format) for name in given}
     numbers = {number.name: Expr("number", format) for number in form.numbers}
     results = form.formula(**(dict.fromkeys(form.inputs) | inputs), **numbers)
@@ -49,9 +49,10 @@ def trace(form: Form, format: Format, given: Sequence[str]) -> Program:
     last = max(ready[node] for node in [*outputs.values(), *(r.args[0] for r in reductions)])
 
     in_memory = {node: operand for operand, node in enumerate(inputs.values())}
+    parkable = {node for node in nodes if may_park and node.op == "parked"}
     passes = []
     for index in range(last + 1):
-        parking = [node for node in nodes if node.op == "parked" and ready[node] == index < last]
+        parking = [node for node in nodes if node in parkable and ready[node] == index < last]
         # Outputs wait for the last pass, because one of them may be an input's memory.
         stores = outputs if index == last else {len(inputs): node for node in parking}
         due = [node for node in reductions if ready[node] == index + 1]

@@ -1,8 +1,8 @@
 # What the executor and a kernel agree on.
 
+from fastact.backends.common.job cimport MAX_OPERANDS
+
 cdef enum:
-    MAX_OPERANDS = 8
-    MAX_NUMBERS = 8
     MAX_PASSES = 8
 
 

@@ -6,8 +6,10 @@ handler, so the results own their data as any array does.
 """
 
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
-from cpython.ref cimport Py_INCREF, PyObject, PyTypeObject
+from cpython.ref cimport Py_INCREF, PyObject
 from libc.string cimport memcpy, memmove, memset, strcpy
+
+from fastact.backends.common.numpy_api cimport PyArray_NewFromDescr, PyArray_Type
 
 cnp.import_array()
 
@@ -25,11 +27,7 @@ cdef extern from "numpy/arrayobject.h":
         PyDataMemAllocator allocator
 
     PyObject *PyDataMem_DefaultHandler
-    PyTypeObject PyArray_Type
     object PyDataMem_SetHandler(object)
-    object PyArray_NewFromDescr(
-        PyTypeObject *, cnp.dtype, int, cnp.npy_intp *, cnp.npy_intp *, void *, int, PyObject *
-    )
 
 cdef enum:
     ALIGNMENT = 64

@@ -1,10 +1,5 @@
+from fastact.backends.common.job cimport Item
 from fastact.backends.cpu.kernel cimport TileOperand
-
-
-cdef struct Item:
-    char kind  # NumPy's: b, i, u or f
-    int size
-    bint swapped
 
 
 cdef struct Block:

@@ -1,4 +1,5 @@
+from fastact.backends.common.job cimport Job
 from fastact.backends.cpu.kernel cimport Kernel
-from fastact.backends.cpu.plan cimport Job, Plan
+from fastact.backends.cpu.plan cimport Plan
 
-cdef int walk(Job *job, Plan *plan, Kernel *kernel) except -1 nogil
+cdef int walk(Job *job, Plan *plan, Kernel *kernel, double *numbers) except -1 nogil

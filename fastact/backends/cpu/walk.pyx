@@ -2,9 +2,10 @@
 
 from libc.stdlib cimport free, malloc
 
-from fastact.backends.cpu.kernel cimport MAX_OPERANDS, Pass, Tile, TileOperand
-from fastact.backends.cpu.plan cimport MAX_AXES, Axis, Course
-from fastact.backends.cpu.staging cimport Block, Item, gather, scatter
+from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis, Item
+from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
+from fastact.backends.cpu.plan cimport Course
+from fastact.backends.cpu.staging cimport Block, gather, scatter
 
 cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
@@ -30,13 +31,13 @@ cdef struct Position:
     Py_ssize_t index[MAX_AXES]
 
 
-cdef int walk(Job *job, Plan *plan, Kernel *kernel) except -1 nogil:
+cdef int walk(Job *job, Plan *plan, Kernel *kernel, double *numbers) except -1 nogil:
     cdef Walker walker
     cdef Position rows
     cdef char *scratch = NULL
     cdef int operand
     walker.job, walker.plan, walker.kernel = job, plan, kernel
-    walker.tile.numbers = job.numbers
+    walker.tile.numbers = numbers
     if plan.staged or kernel.reductions:
         scratch = allocate_scratch(&walker)
     for operand in range(job.operand_count):

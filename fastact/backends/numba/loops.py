@@ -6,14 +6,16 @@ from typing import NamedTuple
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastact.backends.numba.control import Variables, counting
+from fastact.backends.llvm.control import Variables, counting
+from fastact.backends.llvm.emitter import I8, I32, Values, smaller
+from fastact.backends.llvm.totals import Parts
 from fastact.backends.numba.tile import Operand, Tile
-from fastact.backends.numba.totals import Parts, total_for
-from fastact.backends.numba.vectors import I8, I32, Values, Vectors
+from fastact.backends.numba.totals import gathered, total_for
+from fastact.backends.numba.vectors import Vectors
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
-REGISTERS = 4  # in flight. 2 is 10% slower, and `row_sum` promises no more than 4.
+REGISTERS = 4  # in flight. 2 is 10% slower.
 ROOMY_REGISTERS = 6  # element-wise, among AVX-512's 32: 5% faster than 4, and as fast as 8
 TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
 LONG_COPY = 4096
@@ -71,7 +73,8 @@ class Sweep:
         with counting(builder, lines, step=vectors.lanes) as first:
             derived = self.recall([first])
             memos.write(derived[node][0] for node in per_row)
-            with counting(builder, vectors.at_most(builder.sub(lines, first), len(lanes))) as lane:
+            count = smaller(builder, builder.sub(lines, first), lines.type(vectors.lanes))
+            with counting(builder, count) as lane:
                 own = map(vectors.splat, memos.at(lane, vectors.scalar).read())
                 known = self.numbers | dict(zip(per_row, own, strict=True))
                 running = {node: [self.start(node)] for node in finished}
@@ -83,9 +86,8 @@ class Sweep:
                 for node, (accumulator,) in running.items():
                     finished[node].at(lane).write(accumulator.read())
             for node, rows in finished.items():
-                self.record(
-                    node, first, self.totals[node].gathered([rows.at(i).read() for i in lanes])
-                )
+                by_row = [rows.at(lane).read() for lane in lanes]
+                self.record(node, first, gathered(vectors, self.totals[node], by_row))
 
     def across(self) -> None:
         """Each column of the tile is one row, or a piece of one, so each lane has its own."""
@@ -175,9 +177,8 @@ class Sweep:
         known = _spread(self.numbers, rows)
         for node in self.sweep.totals:
             reduction = node if node in self.totals else node.args[0]
-            total = self.totals[reduction]
-            read = total.rounded if node is reduction else total.remainder
-            known[node] = [read(self.stored(reduction, row).read()) for row in rows]
+            stored = (self.stored(reduction, row).read() for row in rows)
+            known[node] = [self.totals[reduction].read(node, parts) for parts in stored]
         return self.vectors.evaluate(self.sweep.per_row, known, len(rows))
 
     def record(self, node: Expr, row: ir.Value, parts: Parts) -> None:

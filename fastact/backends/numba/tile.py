@@ -5,7 +5,7 @@ from typing import NamedTuple
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastact.backends.numba.vectors import I8, I32
+from fastact.backends.llvm.emitter import I8, I32
 
 _SIZE, _BYTES = cgutils.intp_t, I8.as_pointer()
 _FIELDS = {

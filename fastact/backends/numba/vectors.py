@@ -1,18 +1,14 @@
 """The primitives, spelled in LLVM vector instructions."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from llvmlite import ir
 from numba.core import cgutils
 
+from fastact.backends.llvm.emitter import I8, I32, Emitter
 from fastact.expr.formats import Format
-from fastact.expr.graph import TABLE_SIZE, Expr, in_order, ldexp_in_steps
-
-I1, I8, I32 = ir.IntType(1), ir.IntType(8), ir.IntType(32)
-
-Values = dict[Expr, list[ir.Value]]
-"""For each node, its value in each of the registers that are in flight."""
+from fastact.expr.graph import TABLE_SIZE, Column
 
 
 def vector_bits(features: Sequence[str]) -> int:
@@ -25,20 +21,15 @@ def mangled(vector: ir.VectorType) -> str:
     return f"v{vector.count}{vector.element.intrinsic_name}"
 
 
-class Vectors:
+class Vectors(Emitter):
     """Emits instructions on full registers of one format."""
 
     def __init__(self, builder: ir.IRBuilder, format: Format, features: Sequence[str]) -> None:
-        self.builder = builder
-        self.format = format
         self.lanes = vector_bits(features) // format.bits
-        self.scalar = ir.FloatType() if format.bits == 32 else ir.DoubleType()
-        self.type = ir.VectorType(self.scalar, self.lanes)
-        self.integers = ir.VectorType(ir.IntType(format.bits), self.lanes)
+        super().__init__(builder, format, self.lanes)
         self.avx512 = "+avx512f" in features
         self.avx2 = "+avx2" in features
-        self.x86_suffix = "ps.512" if format.bits == 32 else "pd.512"
-        self.spellings: dict[str, Callable[..., ir.Value]] = {
+        self.spellings |= {
             "add": builder.fadd,
             "sub": builder.fsub,
             "mul": builder.fmul,
@@ -47,62 +38,22 @@ class Vectors:
             "fma": partial(self.math, "fma"),
             "abs": partial(self.math, "fabs"),
             "copysign": partial(self.math, "copysign"),
-            "less": partial(builder.fcmp_ordered, "<"),
-            "less_equal": partial(builder.fcmp_ordered, "<="),
-            "equal": partial(builder.fcmp_ordered, "=="),
-            "isnan": lambda x: builder.fcmp_unordered("uno", x, x),
-            "where": builder.select,
-            "at_least": partial(self.bounded, "<"),
-            "at_most": partial(self.bounded, ">"),
-            "shift_left": partial(self.shifted, builder.shl),
-            "shift_right": partial(self.shifted, builder.lshr),
-            "ldexp": self.ldexp,
             "lookup": self.lookup,
-            "parked": lambda x: x,
         }
-
-    def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:
-        """Emit each step for all registers before the next, so that their latencies overlap."""
-        values = dict(known)
-        for node in in_order(roots, known):
-            if node.op == "constant":
-                values[node] = [self.type(node.detail)] * registers
-            elif node not in known:
-                detail = () if node.detail is None else (node.detail,)
-                operands = zip(*(values[arg] for arg in node.args), strict=True)
-                values[node] = [self.spellings[node.op](*args, *detail) for args in operands]
-        return values
-
-    def inline(self, formula: Callable[..., Expr], *args: ir.Value) -> ir.Value:
-        known = {Expr("input", self.format): [value] for value in args}
-        result = formula(*known)
-        return self.evaluate([result], known, 1)[result][0]
-
-    def call(self, name: str, returns: ir.Type, *args: ir.Value) -> ir.Value:
-        signature = ir.FunctionType(returns, [arg.type for arg in args])
-        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.builder.call(function, args)
+        if self.avx512:
+            self.spellings["ldexp"] = self.scalef
 
     def math(self, name: str, *args: ir.Value) -> ir.Value:
         return self.call(f"llvm.{name}.{mangled(self.type)}", self.type, *args)
 
-    def bounded(self, beyond: str, x: ir.Value, bound: ir.Value) -> ir.Value:
-        return self.builder.select(self.builder.fcmp_ordered(beyond, x, bound), bound, x)
+    def scalef(self, x: ir.Value, n: ir.Value) -> ir.Value:
+        every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
+        name = f"llvm.x86.avx512.mask.scalef.{'ps' if self.format.bits == 32 else 'pd'}.512"
+        return self.call(name, self.type, x, n, x, every_lane, current_rounding)
 
-    def shifted(self, shift: Callable[..., ir.Value], x: ir.Value, count: int) -> ir.Value:
-        bits = shift(self.builder.bitcast(x, self.integers), self.integers(count))
-        return self.builder.bitcast(bits, self.type)
-
-    def ldexp(self, x: ir.Value, n: ir.Value) -> ir.Value:
-        if self.avx512:
-            every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
-            name = f"llvm.x86.avx512.mask.scalef.{self.x86_suffix}"
-            return self.call(name, self.type, x, n, x, every_lane, current_rounding)
-        return self.inline(ldexp_in_steps, x, n)
-
-    def lookup(self, key: ir.Value, table: Sequence[float]) -> ir.Value:
-        """table[the key's low four bits], by permuting registers where the table fits in two."""
-        builder = self.builder
+    def lookup(self, key: ir.Value, column: Column) -> ir.Value:
+        """By the key's low four bits. It permutes registers where the column fits in two."""
+        builder, table = self.builder, [row[column.place] for row in column.rows]
         index = builder.bitcast(key, self.integers)
         low, high = (self.type(list(part)) for part in (table[: self.lanes], table[-self.lanes :]))
         if self.avx512 and self.lanes == TABLE_SIZE:
@@ -128,10 +79,6 @@ class Vectors:
     def splat(self, scalar: ir.Value) -> ir.Value:
         alone = self.builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, I32(0))
         return self.shuffle(alone, alone, [0] * self.lanes)
-
-    def at_most(self, count: ir.Value, limit: int) -> ir.Value:
-        bound = count.type(limit)
-        return self.builder.select(self.builder.icmp_signed("<", count, bound), count, bound)
 
     def first_lanes(self, count: ir.Value) -> ir.Value:
         """The mask of the first `count` lanes. It must fit in 32 bits."""

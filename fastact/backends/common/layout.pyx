@@ -2,10 +2,7 @@
 
 from libc.stdlib cimport llabs
 
-from fastact.backends.cpu.kernel cimport TileOperand
-from fastact.backends.cpu.memory cimport new_array
-from fastact.backends.cpu.plan cimport Axis, Operand
-from fastact.backends.cpu.staging cimport Block, gather
+from fastact.backends.common.job cimport Axis, Operand
 
 cnp.import_array()
 
@@ -38,23 +35,12 @@ cdef void start_job(Job *job, Shape *shape) noexcept:
 cdef void add_operand(Job *job, cnp.ndarray array, Item wanted) noexcept:
     cdef int axis, own, index = job.operand_count
     cdef bint repeats
-    job.operands[index] = Operand(cnp.PyArray_BYTES(array), item_of(array), wanted, 0)
+    job.operands[index] = Operand(cnp.PyArray_BYTES(array), item_of(array), wanted)
     job.operand_count += 1
     for axis in range(job.ndim):
         own = array.ndim - 1 - axis
         repeats = own < 0 or array.shape[own] == 1
         job.axes[axis].strides[index] = 0 if repeats else array.strides[own]
-
-
-cdef void add_input(Job *job, cnp.ndarray array, Item wanted) noexcept:
-    """A number is converted here, once, so that it does not cut the job into staged tiles."""
-    cdef Operand *operand = &job.operands[job.operand_count]
-    add_operand(job, array, wanted)
-    job.inputs = job.operand_count
-    if array.ndim == 0:
-        single = Block(TileOperand(operand.data, 0, 0), 1, 1)
-        gather(single, operand.item, <char *>&operand.converted, wanted)
-        operand.data, operand.item = <char *>&operand.converted, wanted
 
 
 cdef int vote(Job *job, Axis *candidate, Axis *other) noexcept:
@@ -68,10 +54,9 @@ cdef int vote(Job *job, Axis *candidate, Axis *other) noexcept:
     return verdict
 
 
-cdef cnp.ndarray new_result(Job *job, Shape *shape, Item item):
-    """In a ufunc's layout: the order that the operands agree on, else C order."""
+cdef bint result_strides(Job *job, Item item, cnp.npy_intp *strides) noexcept:
+    """A ufunc's layout, in the order that the operands agree on. Returns whether that is C's."""
     cdef int order[MAX_AXES]
-    cdef cnp.npy_intp strides[MAX_AXES]
     cdef cnp.npy_intp stride = item.size
     cdef int axis, place, inner, verdict
     cdef bint c_order = True
@@ -89,4 +74,4 @@ cdef cnp.ndarray new_result(Job *job, Shape *shape, Item item):
     for place in range(job.ndim):
         strides[job.ndim - 1 - order[place]] = stride
         stride *= job.axes[order[place]].length
-    return new_array(shape.ndim, shape.lengths, NULL if c_order else strides, item.size)
+    return c_order

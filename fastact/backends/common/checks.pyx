@@ -2,16 +2,18 @@
 
 from libc.string cimport memcmp
 
-from fastact.backends.cpu.layout cimport item_of
-from fastact.backends.cpu.overlap cimport overlaps_itself
+from fastact.backends.common.layout cimport item_of
+from fastact.backends.common.overlap cimport overlaps_itself
 
 cnp.import_array()
 
 
-cdef int check_input(cnp.ndarray array, bint is_mask, str name) except -1:
+cdef int check_input(cnp.ndarray array, str name, bint is_mask, bint takes_halves) except -1:
     cdef Item item = item_of(array)
     if is_mask and item.kind != b"b":
         raise TypeError(f"{name} has dtype {array.dtype}, but must be boolean")
+    if takes_halves and item.kind in b"fV" and item.size == 2:
+        return 0
     if not (item.kind in b"biu" or item.kind == b"f" and item.size in (4, 8)):
         raise TypeError(
             f"{name} has dtype {array.dtype}, but must be float32, float64, integer or boolean"
@@ -22,7 +24,8 @@ cdef int check_input(cnp.ndarray array, bint is_mask, str name) except -1:
 cdef int check_out(cnp.ndarray out, Shape *shape, Item item) except -1:
     cdef Item given = item_of(out)
     if given.kind != item.kind or given.size != item.size:
-        raise TypeError(f"out has dtype {out.dtype}, but the result is float{8 * item.size}")
+        name = "bfloat16" if item.kind == b"V" else f"float{8 * item.size}"
+        raise TypeError(f"out has dtype {out.dtype}, but the result is {name}")
     if out.ndim != shape.ndim or (
         out.ndim and memcmp(out.shape, shape.lengths, out.ndim * sizeof(cnp.npy_intp))
     ):

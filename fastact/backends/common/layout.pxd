@@ -1,7 +1,6 @@
 cimport numpy as cnp
 
-from fastact.backends.cpu.plan cimport Job, MAX_AXES
-from fastact.backends.cpu.staging cimport Item
+from fastact.backends.common.job cimport MAX_AXES, Item, Job
 
 
 cdef struct Shape:
@@ -12,8 +11,7 @@ cdef struct Shape:
 cdef bint broadcast(Shape *shape, cnp.ndarray array) noexcept
 cdef void start_job(Job *job, Shape *shape) noexcept
 cdef void add_operand(Job *job, cnp.ndarray array, Item wanted) noexcept
-cdef void add_input(Job *job, cnp.ndarray array, Item wanted) noexcept
-cdef cnp.ndarray new_result(Job *job, Shape *shape, Item item)
+cdef bint result_strides(Job *job, Item item, cnp.npy_intp *strides) noexcept
 
 
 cdef inline Item item_of(cnp.ndarray array) noexcept:

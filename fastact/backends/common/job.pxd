@@ -1,0 +1,36 @@
+cdef enum:
+    MAX_AXES = 64  # NumPy's limit
+    MAX_OPERANDS = 8
+    MAX_NUMBERS = 8
+
+
+cdef struct Item:
+    char kind  # NumPy's: b, i, u or f, and V for bfloat16
+    int size
+    bint swapped
+
+
+cdef struct Operand:
+    char *data
+    Item item
+    Item wanted  # by the kernel
+
+
+cdef struct Axis:
+    Py_ssize_t length
+    bint in_row  # whether rows run along it
+    Py_ssize_t strides[MAX_OPERANDS]
+
+
+# One call's arrays, broadcast against each other: the inputs, then the outputs.
+cdef struct Job:
+    unsigned given  # a bit for each of the form's inputs that is there
+    int inputs
+    int operand_count
+    Operand operands[MAX_OPERANDS]
+    bint has_rows
+    int ndim
+    Axis axes[MAX_AXES]
+
+
+cdef void simplify(Job *job) noexcept nogil

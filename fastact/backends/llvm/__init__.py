@@ -1,0 +1,1 @@
+"""LLVM IR that the CPU and the CUDA kernels share."""

@@ -1,0 +1,72 @@
+"""Lower a graph to LLVM values. A target adds the primitives that it spells its own way."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from llvmlite import ir
+from numba.core import cgutils
+
+from fastact.expr.formats import Format
+from fastact.expr.graph import Expr, in_order, ldexp_in_steps
+
+I8, I32 = ir.IntType(8), ir.IntType(32)
+
+Values = dict[Expr, list[ir.Value]]
+"""For each node, its value in each of the registers that are in flight."""
+
+
+class Emitter:
+    def __init__(self, builder: ir.IRBuilder, format: Format, lanes: int | None = None) -> None:
+        """A register holds a vector of `lanes`, or a scalar."""
+        self.builder, self.format = builder, format
+        self.scalar = ir.FloatType() if format.bits == 32 else ir.DoubleType()
+        self.type, self.integers = (
+            element if lanes is None else ir.VectorType(element, lanes)
+            for element in (self.scalar, ir.IntType(format.bits))
+        )
+        self.spellings: dict[str, Callable[..., ir.Value]] = {
+            "less": partial(builder.fcmp_ordered, "<"),
+            "less_equal": partial(builder.fcmp_ordered, "<="),
+            "equal": partial(builder.fcmp_ordered, "=="),
+            "isnan": lambda x: builder.fcmp_unordered("uno", x, x),
+            "where": builder.select,
+            "at_least": partial(self._bounded, "<"),
+            "at_most": partial(self._bounded, ">"),
+            "shift_left": partial(self._shifted, builder.shl),
+            "shift_right": partial(self._shifted, builder.lshr),
+            "ldexp": partial(self.inline, ldexp_in_steps),
+            "parked": lambda x: x,
+        }
+
+    def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:
+        """Emit each step for all registers before the next, so that their latencies overlap."""
+        values = dict(known)
+        for node in in_order(roots, known):
+            if node.op == "constant":
+                values[node] = [self.type(node.detail)] * registers
+            elif node not in known:
+                detail = () if node.detail is None else (node.detail,)
+                operands = zip(*(values[arg] for arg in node.args), strict=True)
+                values[node] = [self.spellings[node.op](*args, *detail) for args in operands]
+        return values
+
+    def inline(self, formula: Callable[..., Expr], *args: ir.Value) -> ir.Value:
+        known = {Expr("input", self.format): [value] for value in args}
+        result = formula(*known)
+        return self.evaluate([result], known, 1)[result][0]
+
+    def call(self, name: str, returns: ir.Type, *args: ir.Value) -> ir.Value:
+        signature = ir.FunctionType(returns, [arg.type for arg in args])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, args)
+
+    def _bounded(self, beyond: str, x: ir.Value, bound: ir.Value) -> ir.Value:
+        return self.builder.select(self.builder.fcmp_ordered(beyond, x, bound), bound, x)
+
+    def _shifted(self, shift: Callable[..., ir.Value], x: ir.Value, count: int) -> ir.Value:
+        bits = shift(self.builder.bitcast(x, self.integers), self.integers(count))
+        return self.builder.bitcast(bits, self.type)
+
+
+def smaller(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return builder.select(builder.icmp_signed("<", a, b), a, b)

@@ -10,11 +10,13 @@ from types import MappingProxyType
 
 from fastact.catalogue import exponential, gaussian, piecewise, rows, sigmoidal
 from fastact.dispatch.activation import Activation, LearnedActivation
+from fastact.dispatch.arrays import backend_for
 from fastact.dispatch.rows import RowFunction
 
 __all__ = [
     "Activation",
     "activations",
+    "backend_for",
     "elu",
     "gelu",
     "leaky_relu",

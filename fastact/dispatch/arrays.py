@@ -1,13 +1,16 @@
 """From whatever the caller passes to the plain arrays that a back end takes, and back."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from fastact.backends.cpu.executor import Executor
+from fastact.expr.form import Form
 
-# Containers with these hold more than np.asarray keeps: a mask, labels, units, a device, a graph.
-_PROTOCOLS = ("__cuda_array_interface__", "__array_namespace__", "__dlpack__", "__array_ufunc__")
+# Containers with these hold more than np.asarray keeps: a mask, labels, units, a graph.
+_PROTOCOLS = ("__array_namespace__", "__dlpack__", "__array_ufunc__")
+_INTERFACE = "__cuda_array_interface__"
 
 
 def adapt(
@@ -18,6 +21,8 @@ def adapt(
     axis: Any,
 ) -> Any:
     form = executor.form
+    if any(map(_on_device, inputs + (outs or ()))):
+        return _run_on_device(form, inputs, numbers, outs or (None,) * form.outputs, axis)
     arrays = tuple(
         None if given is None and name in form.optional else _plain(name, given)
         for name, given in zip(form.inputs, inputs, strict=True)
@@ -33,6 +38,56 @@ def adapt(
     pairs = zip(results if form.outputs > 1 else (results,), outs, strict=True)
     wrapped = tuple(_like(inputs[0], result) if out is None else out for result, out in pairs)
     return wrapped if form.outputs > 1 else wrapped[0]
+
+
+def backend_for(x: Any) -> str:
+    """The back end that a call on this array runs on: "cuda" or "numba"."""
+    return "cuda" if _on_device(x) else "numba"
+
+
+def _on_device(given: Any) -> bool:
+    if hasattr(type(given), "is_cuda"):  # a tensor's type has the interface wherever it lives
+        return bool(given.is_cuda)
+    return hasattr(type(given), _INTERFACE) or hasattr(given, _INTERFACE)
+
+
+def _run_on_device(
+    form: Form,
+    inputs: tuple[Any, ...],
+    numbers: tuple[float, ...],
+    outs: tuple[Any, ...],
+    axis: Any,
+) -> Any:
+    arrays = list(inputs)
+    for index, (name, given) in enumerate(zip(form.inputs, inputs, strict=True)):
+        if not (name in form.optional if given is None else _on_device(given)):
+            arrays[index] = _plain(name, given)
+            if arrays[index].ndim:
+                raise _mixed(name, given)
+    for out in outs:
+        if out is not None and not _on_device(out):
+            raise _mixed("out", out)
+    results = _device_executor(form).run(arrays, numbers, outs, axis)
+    return tuple(results) if form.outputs > 1 else results[0]
+
+
+@cache
+def _device_executor(form: Form) -> Any:
+    try:
+        from fastact.backends.cuda.executor import DeviceExecutor
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"device arrays need fastact's CUDA back end, which lacks {error.name}. In fastact's "
+            'source folder, run: pip install ".[cuda13]" (or ".[cuda12]" for a CUDA 12 driver)'
+        ) from error
+    return DeviceExecutor(form)
+
+
+def _mixed(name: str, given: Any) -> TypeError:
+    return TypeError(
+        f"{name} is of type {type(given).__name__}, on the host, but must be on the device "
+        "with the call's other arrays"
+    )
 
 
 def _plain(name: str, given: Any) -> np.ndarray:

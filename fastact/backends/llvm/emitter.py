@@ -46,8 +46,12 @@ class Emitter:
                 values[node] = [self.type(node.detail)] * registers
             elif node not in known:
                 detail = () if node.detail is None else (node.detail,)
-                operands = zip(*(values[arg] for arg in node.args), strict=True)
-                values[node] = [self.spellings[node.op](*args, *detail) for args in operands]
+                operands = list(zip(*(values[arg] for arg in node.args), strict=True))
+                # What is the same in several registers, such as a parameter, is emitted once.
+                keys = [tuple(map(id, args)) for args in operands]
+                distinct = dict(zip(keys, operands, strict=True))
+                made = {k: self.spellings[node.op](*args, *detail) for k, args in distinct.items()}
+                values[node] = [made[key] for key in keys]
         return values
 
     def inline(self, formula: Callable[..., Expr], *args: ir.Value) -> ir.Value:

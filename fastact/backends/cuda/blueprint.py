@@ -1,0 +1,60 @@
+"""What a kernel is compiled for, and the arguments that it then takes at each launch."""
+
+import ctypes
+from typing import Literal, NamedTuple
+
+from fastact.backends.cuda.views import SIZES
+from fastact.expr.formats import FLOAT32, FLOAT64, ROUGH_FLOAT32, Format
+
+FORMATS = {
+    "float64": FLOAT64,
+    "float32": FLOAT32,
+    "float16": ROUGH_FLOAT32,
+    "bfloat16": ROUGH_FLOAT32,
+}
+
+
+class Access(NamedTuple):
+    """How a thread reaches an operand's elements in one packet."""
+
+    type: str
+    way: Literal["by value", "packed", "repeated", "strided"]
+
+    @property
+    def size(self) -> int:
+        return SIZES[self.type]
+
+
+class Blueprint(NamedTuple):
+    """Each row is shared by a group of threads. An element-wise call is one long row.
+
+    A packet is `width` neighbours in memory. They belong to one row, or if `across`, each to its
+    own. The threads of a group take turns at the row's packets.
+    """
+
+    given: tuple[str, ...]
+    operands: tuple[Access, ...]
+    width: int
+    packets: int
+    """For each thread, at a time."""
+    group: int
+    threads: int
+    across: bool
+    between_axes: int
+    within_axes: int
+    index_bits: int
+    sweep: int | None
+    """None if a group holds its row in registers through every pass. Otherwise the one pass that
+    this kernel runs, on a piece of each row, with the totals of each piece in scratch memory."""
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.operands[-1].type]
+
+    def argument_types(self, numbers: int) -> tuple[type, ...]:
+        """Operands, scratch memory, numbers, then the integers of two courses and the pieces."""
+        real = ctypes.c_double if self.format.bits == 64 else ctypes.c_float
+        index = ctypes.c_int64 if self.index_bits == 64 else ctypes.c_int32
+        operands = [real if a.way == "by value" else ctypes.c_uint64 for a in self.operands]
+        integers = 4 + (self.between_axes + self.within_axes) * (3 + len(operands))
+        return (*operands, ctypes.c_uint64, *[real] * numbers, *[index] * integers)

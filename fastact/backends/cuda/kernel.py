@@ -1,0 +1,196 @@
+"""The body of a kernel: a program's passes, over the packets of one thread."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from llvmlite import ir
+
+from fastact.backends.cuda.blueprint import Blueprint
+from fastact.backends.cuda.course import Course
+from fastact.backends.cuda.groups import Group
+from fastact.backends.cuda.packets import Operand
+from fastact.backends.cuda.scalars import GLOBAL, Scalars
+from fastact.backends.llvm.control import Variables, counting
+from fastact.backends.llvm.emitter import Values, smaller
+from fastact.backends.llvm.totals import CompensatedSum, Maximum, Parts
+from fastact.expr.graph import Expr
+from fastact.expr.program import Pass, Program
+
+Shares = dict[Expr, list[Parts]]
+"""For each reduction, a total for each of the thread's rows."""
+
+
+class Packet(NamedTuple):
+    exists: ir.Value
+    offsets: list[ir.Value]
+
+
+class Kernel:
+    def __init__(
+        self,
+        builder: ir.IRBuilder,
+        program: Program,
+        blueprint: Blueprint,
+        arguments: Sequence[ir.Value],
+    ) -> None:
+        self.builder, self.program, self.blueprint = builder, program, blueprint
+        self.scalars = scalars = Scalars(builder, program.format)
+        self.index = ir.IntType(blueprint.index_bits)
+        self.rows = blueprint.width if blueprint.across else 1  # of this thread
+        self.totals = {
+            node: (Maximum if node.op == "row_max" else CompensatedSum)(scalars)
+            for node in program.reductions
+        }
+
+        count, rest = len(blueprint.operands), iter(arguments[len(blueprint.operands) :])
+        self.scratch = next(rest)
+        self.numbers = {node: next(rest) for node in program.numbers}
+        self.between = Course(scalars, rest, blueprint.between_axes, count)
+        self.within = Course(scalars, rest, blueprint.within_axes, count)
+        self.pieces, self.piece_length = rest
+        packed = self.between if blueprint.across else self.within
+        self.operands = [
+            Operand(scalars, access, arguments[i], blueprint.width, packed.first_stride(i))
+            for i, access in enumerate(blueprint.operands)
+        ]
+
+        self.group = Group(scalars, blueprint)
+        self.member = builder.zext(self.group.member, self.index)
+        self.block = builder.zext(scalars.special("ctaid.x"), self.index)
+        first_row = builder.mul(self.block, self.index(blueprint.threads // blueprint.group))
+        self.row = builder.add(first_row, builder.zext(self.group.index, self.index))
+        self.row_exists, self.row_offsets = (
+            self.between.locate(self.row) if self.totals else (ir.IntType(1)(1), [self.index(0)] * count)
+        )
+
+    def emit(self) -> None:
+        if self.blueprint.sweep is None:
+            self.in_registers()
+        else:
+            self.in_pieces(self.program.passes[self.blueprint.sweep])
+
+    def in_registers(self) -> None:
+        """Every pass, with each element read once and each value computed once."""
+        step = self.index(self.blueprint.group * self.blueprint.packets)
+        packets = self.packets(self.index(0) if self.totals else self.builder.mul(self.block, step))
+        values: Values = {}
+        wholes: Shares = {}
+        for sweep in self.program.passes:
+            if sweep.once_per_row:
+                self.store_per_row(sweep, wholes)
+            else:
+                values, shares = self.step(sweep, packets, wholes, values)
+                wholes |= self.merged(shares)
+
+    def in_pieces(self, sweep: Pass) -> None:
+        builder, blueprint = self.builder, self.blueprint
+        needed = [node for node in self.totals if any(node in (t, *t.args) for t in sweep.totals)]
+        running = self.accumulators(needed)
+        with counting(builder, self.pieces, start=self.member, step=blueprint.group) as piece:
+            self.add(running, _read({node: self.stored(node, piece) for node in needed}))
+        wholes = self.merged(_read(running))
+        if sweep.once_per_row:
+            self.store_per_row(sweep, wholes)
+            return
+        piece = builder.zext(self.scalars.special("ctaid.y"), self.index)
+        start = builder.mul(piece, self.piece_length)
+        stop = smaller(builder, builder.add(start, self.piece_length), self.within.count)
+        running = self.accumulators(sweep.reductions)
+        with counting(builder, stop, start, blueprint.group * blueprint.packets) as first:
+            self.add(running, self.step(sweep, self.packets(first), wholes, {})[1])
+        shares = self.merged(_read(running))
+        with self.once_per_row():
+            for node, by_row in shares.items():
+                for variables, parts in zip(self.stored(node, piece), by_row, strict=True):
+                    variables.write(parts)
+
+    def packets(self, first: ir.Value) -> list[Packet]:
+        builder, found = self.builder, []
+        for turn in range(self.blueprint.packets):
+            place = builder.add(self.member, self.index(turn * self.blueprint.group))
+            exists, offsets = self.within.locate(builder.add(first, place))
+            found.append(Packet(exists, list(map(builder.add, offsets, self.row_offsets))))
+        return found
+
+    def step(
+        self, sweep: Pass, packets: list[Packet], wholes: Shares, earlier: Values
+    ) -> tuple[Values, Shares]:
+        builder, width = self.builder, self.blueprint.width
+        known = self.known(sweep, wholes, len(packets) * width) | earlier
+        for node, i in sweep.loads.items():
+            if node not in known:
+                loaded = (self.operands[i].load(p.offsets[i], node.op == "mask") for p in packets)
+                known[node] = [value for packet in loaded for value in packet]
+        roots = [*sweep.stores.values(), *(node.args[0] for node in sweep.reductions)]
+        values = self.scalars.evaluate(roots, known, len(packets) * width)
+        for turn, (exists, offsets) in enumerate(packets if sweep.stores else ()):
+            with builder.if_then(builder.and_(exists, self.row_exists)):
+                for i, node in sweep.stores.items():
+                    self.operands[i].store(offsets[i], values[node][turn * width :][:width])
+        shares = {}
+        for node in sweep.reductions:
+            total = self.totals[node]
+            terms = [
+                builder.select(packets[i // width].exists, term, term.type(total.identity))
+                for i, term in enumerate(values[node.args[0]])
+            ]
+            shares[node] = [total.of(terms[row :: self.rows]) for row in range(self.rows)]
+        return values, shares
+
+    def known(self, sweep: Pass, wholes: Shares, elements: int) -> Values:
+        known = {node: [value] * elements for node, value in self.numbers.items()}
+        for node in sweep.totals:
+            reduction = node if node in self.totals else node.args[0]
+            by_row = [self.totals[reduction].read(node, parts) for parts in wholes[reduction]]
+            known[node] = by_row * (elements // self.rows)
+        return known
+
+    def store_per_row(self, sweep: Pass, wholes: Shares) -> None:
+        known = self.known(sweep, wholes, self.rows)
+        values = self.scalars.evaluate(sweep.stores.values(), known, self.rows)
+        with self.once_per_row():
+            for i, node in sweep.stores.items():
+                self.operands[i].store(self.row_offsets[i], values[node])
+
+    @contextmanager
+    def once_per_row(self) -> Iterator[None]:
+        is_first = self.builder.icmp_unsigned("==", self.member, self.index(0))
+        with self.builder.if_then(self.builder.and_(is_first, self.row_exists)):
+            yield
+
+    def merged(self, shares: Shares) -> Shares:
+        flat = [(self.totals[node], parts) for node, by_row in shares.items() for parts in by_row]
+        wholes = iter(self.group.merged(flat))
+        return {node: [next(wholes) for _ in range(self.rows)] for node in shares}
+
+    def accumulators(self, nodes: list[Expr]) -> dict[Expr, list[Variables]]:
+        def new(empty: Parts) -> Variables:
+            return Variables.new(self.builder, [part.type for part in empty]).write(empty)
+
+        return {node: [new(self.totals[node].empty) for _ in range(self.rows)] for node in nodes}
+
+    def add(self, running: dict[Expr, list[Variables]], shares: Shares) -> None:
+        for node, by_row in shares.items():
+            for variables, parts in zip(running[node], by_row, strict=True):
+                variables.write(self.totals[node].merge(variables.read(), parts))
+
+    def stored(self, node: Expr, piece: ir.Value) -> list[Variables]:
+        """One piece's totals for each of the thread's rows.
+
+        Scratch memory has the shape (pieces, row packets, reductions, rows of a thread, 2 parts).
+        """
+        builder, index = self.builder, self.index
+        row = smaller(builder, self.row, builder.sub(self.between.count, index(1)))
+        record = builder.add(builder.mul(piece, self.between.count), row)
+        start = builder.inttoptr(self.scratch, self.scalars.type.as_pointer(GLOBAL))
+        start = builder.gep(start, [builder.mul(record, index(2 * len(self.totals) * self.rows))])
+        first, parts = self.program.reductions.index(node) * self.rows, len(self.totals[node].empty)
+        return [
+            Variables(builder, [builder.gep(start, [index(2 * i + part)]) for part in range(parts)])
+            for i in range(first, first + self.rows)
+        ]
+
+
+def _read(running: dict[Expr, list[Variables]]) -> Shares:
+    return {node: [variables.read() for variables in by_row] for node, by_row in running.items()}

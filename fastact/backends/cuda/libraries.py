@@ -1,0 +1,117 @@
+"""How to see into each library's device arrays, and how to ask it for new ones."""
+
+import math
+import sys
+from functools import cache
+from typing import Any, Protocol
+
+import numpy as np
+
+from fastact.backends.cuda import driver
+from fastact.backends.cuda.toolkit import cuda
+from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout, View
+
+
+class Library(Protocol):
+    def view(self, name: str, array: Any) -> View: ...
+
+    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+        """A new array and its address. The device is current."""
+
+    def mark_written(self, array: Any) -> None:
+        return None
+
+
+@cache
+def _type_name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")  # for NumPy's, ">f4" if it is byte-swapped
+
+
+def type_name(name: str, dtype: Any) -> str:
+    if (found := _type_name(dtype)) not in SIZES:
+        raise TypeError(
+            f"{name} has dtype {found}, but must be float16, bfloat16, float32, float64, "
+            "integer or boolean"
+        )
+    return found
+
+
+class CuPy(Library):
+    def __init__(self) -> None:
+        self.cupy = sys.modules["cupy"]
+
+    def view(self, name: str, array: Any) -> View:
+        memory = array.data
+        address, device = memory.ptr, memory.device_id
+        kind = type_name(name, array.dtype)
+        layout = Layout(array.shape, array.strides, kind, address % PACKET_BYTES)
+        return View(address, layout, device, self.cupy.cuda.get_current_stream(device).ptr)
+
+    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+        # Not every CuPy takes strides without memory.
+        memory = self.cupy.cuda.alloc(math.prod(layout.shape) * SIZES[layout.type])
+        return self.cupy.ndarray(layout.shape, layout.type, memory, layout.strides), memory.ptr
+
+
+class PyTorch(Library):
+    def __init__(self) -> None:
+        self.torch = sys.modules["torch"]
+
+    def view(self, name: str, array: Any) -> View:
+        torch = self.torch
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError(
+                f"{name} requires grad, but autograd cannot follow fastact: "
+                f"pass {name}.detach(), or call it under torch.no_grad()"
+            )
+        if array.layout is not torch.strided or array.is_nested or array.is_neg():
+            raise TypeError(f"{name} is sparse, nested or lazily negated, but must be a plain tensor")
+        address, device, kind = array.data_ptr(), array.get_device(), type_name(name, array.dtype)
+        strides = tuple([stride * SIZES[kind] for stride in array.stride()])
+        layout = Layout(tuple(array.shape), strides, kind, address % PACKET_BYTES)
+        # As in Triton's launcher: the public way builds a Stream object each time.
+        return View(address, layout, device, torch._C._cuda_getCurrentRawStream(device))
+
+    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+        strides = [stride // SIZES[layout.type] for stride in layout.strides]
+        dtype = getattr(self.torch, layout.type)
+        tensor = self.torch.empty_strided(layout.shape, strides, dtype=dtype, device=device)
+        return tensor, tensor.data_ptr()
+
+    def mark_written(self, array: Any) -> None:
+        """Lets autograd notice if it had saved the old contents."""
+        if not array.is_inference():
+            self.torch.autograd.graph.increment_version(array)
+
+
+class ArrayInterface(Library):
+    """Numba's arrays, and any others with `__cuda_array_interface__`. New ones are Numba's."""
+
+    def view(self, name: str, array: Any) -> View:
+        interface = array.__cuda_array_interface__
+        if interface.get("mask") is not None:
+            raise TypeError(f"{name} has a mask, but must be a plain device array")
+        dtype = np.dtype(interface["typestr"])
+        if dtype.kind == "V":  # which is all that the interface can say of bfloat16
+            dtype = getattr(array, "dtype", dtype)
+        (address, read_only), shape = interface["data"], tuple(interface["shape"])
+        address, kind = address or 0, type_name(name, dtype)
+        dense = [SIZES[kind] * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+        strides = tuple(interface.get("strides") or dense)
+        layout = Layout(shape, strides, kind, address % PACKET_BYTES, not read_only)
+        device = driver.device_of(address) if math.prod(shape) else None
+        return View(address, layout, device, interface.get("stream"))
+
+    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+        # Bound to the stream, the array exports it, so that the next consumer waits for us.
+        bound = cuda.external_stream(stream)
+        array = cuda.device_array(layout.shape, layout.type, layout.strides, stream=bound)
+        return array, array.__cuda_array_interface__["data"][0]
+
+
+@cache
+def library_of(kind: type) -> Library:
+    ancestors = {f"{base.__module__}.{base.__name__}" for base in kind.__mro__}
+    if "cupy.ndarray" in ancestors:
+        return CuPy()
+    return PyTorch() if "torch.Tensor" in ancestors else ArrayInterface()

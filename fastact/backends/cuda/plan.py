@@ -1,0 +1,167 @@
+"""Choose the kernels for a call, and the shape of their work."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from fastact.backends.cuda.blueprint import FORMATS, Access, Blueprint
+from fastact.backends.cuda.course import Axis, describe, places
+from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout
+from fastact.expr.program import Program
+
+THREADS, MOST_THREADS = 256, 1024
+PACKETS = 4  # for each thread of a row, so that the merges between threads cost little
+HELD_WORDS = 32  # of the 64 registers that each of MOST_THREADS may have
+BUSY_BLOCKS = 1024  # about as many as an H100 runs at once
+SMALL_CALL = 1 << 16  # elements, below which a second launch costs more than wide accesses save
+
+
+class Launch(NamedTuple):
+    blueprint: Blueprint
+    grid: tuple[int, int]
+    offsets: Sequence[int]
+    """To add to each operand's address."""
+    integers: tuple[int, ...]
+    scratch_length: int
+
+
+class Work(NamedTuple):
+    """A call, with its axes in the order of memory."""
+
+    program: Program
+    given: tuple[str, ...]
+    layouts: Sequence[Layout]
+    offsets: Sequence[int]
+    between: list[Axis]
+    within: list[Axis]
+    across: bool
+
+    @classmethod
+    def of(
+        cls,
+        program: Program,
+        given: tuple[str, ...],
+        layouts: Sequence[Layout],
+        offsets: Sequence[int],
+        axes: Sequence[tuple[int, bool, list[int]]],
+    ) -> "Work":
+        """From axes as `Outliner` gives them."""
+        between: list[Axis] = []
+        within: list[Axis] = []
+        for length, in_row, strides in axes:
+            (within if in_row or not program.reductions else between).append(Axis(length, strides))
+        across = bool(between) and not axes[0][1]
+        within = within or [Axis(1, [0] * len(layouts))]
+        return cls(program, given, layouts, offsets, between, within, across)
+
+    @property
+    def packed_axis(self) -> Axis:
+        return (self.between if self.across else self.within)[0]
+
+    def with_packed_axis(self, axis: Axis) -> "Work":
+        if self.across:
+            return self._replace(between=[axis, *self.between[1:]])
+        return self._replace(within=[axis, *self.within[1:]])
+
+
+def plan(work: Work) -> list[Launch]:
+    """The launches of a call, in order."""
+    if not places(work.between) or not (places(work.within) or work.program.passes[-1].once_per_row):
+        return []
+    width = PACKET_BYTES // SIZES[work.layouts[-1].type]
+    if _access(work, len(work.given), width).way != "packed":
+        return _launches(work, 1)
+    length, strides = work.packed_axis
+    if length % width == 0:
+        return _launches(work, width)
+    if work.program.reductions or length < width or places(work.within) < SMALL_CALL:
+        return _launches(work, 1)
+    # The odd end gets a launch of its own, which spares every other thread a test.
+    whole = length - length % width
+    past = [offset + whole * stride for offset, stride in zip(work.offsets, strides, strict=True)]
+    end = work.with_packed_axis(Axis(length - whole, strides))._replace(offsets=past)
+    return _launches(work.with_packed_axis(Axis(whole, strides)), width) + _launches(end, 1)
+
+
+def _access(work: Work, operand: int, width: int) -> Access:
+    layout, packed = work.layouts[operand], work.packed_axis
+    size = SIZES[layout.type]
+    if layout.misalignment is None:
+        return Access(layout.type, "by value")
+    if width > 1 and packed.strides[operand] == 0:
+        return Access(layout.type, "repeated")
+    steps = [axis.strides[operand] for axis in work.between + work.within if axis is not packed]
+    start = layout.misalignment + work.offsets[operand]
+    aligned = math.gcd(start, *steps) % min(width * size, PACKET_BYTES) == 0
+    is_packed = width > 1 and aligned and packed.strides[operand] == size
+    return Access(layout.type, "packed" if is_packed else "strided")
+
+
+def _launches(work: Work, width: int) -> list[Launch]:
+    operands = tuple(_access(work, i, width) for i in range(len(work.layouts)))
+    length, strides = work.packed_axis
+    work = work.with_packed_axis(Axis(length // width, [stride * width for stride in strides]))
+    rows, length, passes = places(work.between), places(work.within), work.program.passes
+
+    pieces, piece_length, scratch_length = 1, 0, 0
+    sweeps: Sequence[int | None] = [None]
+    if not work.program.reductions:
+        group, packets, threads = THREADS, 2 if width > 1 else 4, THREADS
+        blocks = _covering(length, group * packets)
+    else:
+        group, packets = _holding(work, width) or _streaming(work)
+        threads = max(group, THREADS)
+        blocks = _covering(rows, threads // group)
+        if not _holding(work, width):
+            sweeps, steps = range(len(passes)), max(_covering(length, group * packets), 1)
+            # Every piece merges the totals of all, so there must be few beside their length.
+            pieces = max(min(BUSY_BLOCKS // blocks, math.isqrt(length) // 2), 1)
+            steps_each = _covering(steps, pieces)
+            pieces, piece_length = _covering(steps, steps_each), steps_each * group * packets
+            scratch_length = pieces * rows * width * 2 * len(work.program.reductions)
+
+    axes = work.between + work.within
+    reach = max(sum(a.length * abs(a.strides[i]) for a in axes) for i in range(len(operands)))
+    # Half the range is left for the places past the end that idle threads count.
+    bits = 32 if max(reach, 2 * rows, 2 * length, 8 * scratch_length) < 2**31 else 64
+    integers = (*describe(work.between, bits), *describe(work.within, bits), pieces, piece_length)
+    shape = (width, packets, group, threads, work.across, len(work.between), len(work.within), bits)
+    return [
+        Launch(
+            Blueprint(work.given, operands, *shape, sweep),
+            (blocks, 1 if sweep is None or passes[sweep].once_per_row else pieces),
+            work.offsets,
+            integers,
+            scratch_length,
+        )
+        for sweep in sweeps
+    ]
+
+
+def _holding(work: Work, width: int) -> tuple[int, int] | None:
+    """The group and the packets for each thread that hold a row in registers, if any do."""
+    length = places(work.within)
+    arrays = sum(layout.misalignment is not None for layout in work.layouts[: len(work.given)])
+    words = FORMATS[work.layouts[-1].type].bits // 32 * min(arrays, 2)
+    # A lone element needs registers for its address too.
+    most = max(HELD_WORDS // (words * max(width, 2)), 1)
+    # Across rows, eight neighbouring threads at least must read one run of memory.
+    largest = THREADS // 8 if work.across else MOST_THREADS
+    group = min(_power_of_two(_covering(length, min(PACKETS, most))), largest)
+    packets = _covering(length, group)
+    # Past PACKETS, only 6, 8, 12 and 16 are used, so that few row lengths need a new kernel.
+    packets += -packets % (_power_of_two(packets) // 4 or 1)
+    return (group, packets) if 0 < packets <= most else None
+
+
+def _streaming(work: Work) -> tuple[int, int]:
+    side_by_side = min(_power_of_two(places(work.between)), 32) if work.across else 1
+    return THREADS // side_by_side, 2
+
+
+def _covering(count: int, size: int) -> int:
+    return -(-count // size)
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << max(at_least - 1, 0).bit_length()

@@ -1,0 +1,34 @@
+"""A device array, as far as a launch needs to know it."""
+
+from typing import Any, NamedTuple
+
+PACKET_BYTES = 16  # the widest access
+
+SIZES = {"bool": 1, "bfloat16": 2} | {
+    f"{kind}{bits}": bits // 8
+    for kind, smallest in (("float", 16), ("int", 8), ("uint", 8))
+    for bits in (8, 16, 32, 64)
+    if bits >= smallest
+}
+"""The types that kernels read, with their sizes."""
+
+
+class Layout(NamedTuple):
+    """All that the choice of kernel depends on."""
+
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    type: str
+    misalignment: int | None
+    """The address modulo PACKET_BYTES, or None for a number that is passed by value."""
+    writeable: bool = True
+
+
+class View(NamedTuple):
+    address: Any
+    """Or the value of a number."""
+    layout: Layout
+    device: int | None
+    """None if it has no memory to tell by."""
+    stream: int | None
+    """The stream whose work must be ordered with ours, if there is one."""

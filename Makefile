@@ -1,8 +1,9 @@
 PYTHON ?= python3
+GPU_TYPES ?= float32 bfloat16 float16 float64
 BIN := .venv/bin
 COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test lint benchmarks gpu-check clean
 .SECONDARY:
 
 demo: .venv/built
@@ -20,6 +21,18 @@ lint: .venv/built .venv/extra-lint
 benchmarks: .venv/built .venv/extra-bench
 	$(BIN)/asv machine --yes
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/asv run --python=same --show-stderr $(ASV_FLAGS)
+
+# Uses $(PYTHON) as it is, with no download. It needs the test and build packages, CuPy and PyTorch.
+gpu-check:
+	$(PYTHON) setup.py --quiet build_ext --inplace
+	$(PYTHON) -m pytest -q tests/cuda -m gpu
+	for tool in memcheck racecheck synccheck; do \
+		compute-sanitizer --tool $$tool --error-exitcode 1 --report-api-errors no \
+			$(PYTHON) -m tests.cuda.sanitize || exit; \
+	done
+	for dtype in $(GPU_TYPES); do \
+		$(PYTHON) -m fastact bench --gpu --dtype $$dtype || exit; \
+	done
 
 clean:
 	rm -rf .venv .asv build *.egg-info

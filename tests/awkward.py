@@ -10,6 +10,38 @@ from tests.references import VARIANTS
 # Empty, shorter than a register, around a step of the loop, short rows, and several tiles.
 SHAPES = [(), (0,), (3, 0, 2), (1,), (65,), (700, 3), (5, 131), (3, 4, 5, 6), (2, 4500), (67, 100)]
 
+# From a square array: two inputs, and an output that overlaps one without being it.
+OVERLAPS = [
+    lambda z: (z[:-1], z[:-1], z[1:]),
+    lambda z: (z[1:], z[1:], z[:-1]),
+    lambda z: (z, z, z[::-1, ::-1]),
+    lambda z: (z, z.T, z),
+    lambda z: (z.T, z, z),
+    lambda z: (z, z[0], z),
+    lambda z: (z, z[:, :1], z),
+    lambda z: (np.broadcast_to(z[0], z.shape), z, z),
+]
+
+
+def hard_inputs(setting, dtype, rng):
+    """The middle, both tails down through the subnormal results, every scale, and the edges."""
+    info = np.finfo(dtype)
+    underflow = -np.log(float(info.smallest_subnormal))
+    numbers = [v for v in setting.parameters.values() if not isinstance(v, str)]
+    sizes = np.concatenate([
+        rng.uniform(0, 6, 250),
+        rng.uniform(0, 2.1 * underflow, 60),
+        *(rng.uniform(0.8, 1.06, 25) * edge for edge in underflow / np.array([1, 2, 1.702])),
+        rng.uniform(0.5, 1.06, 60) * np.sqrt(2 * underflow),
+        2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp - 1, 60),
+        np.arange(1, 30, 2) * np.log(2) / 2,
+    ])  # fmt: skip
+    with np.errstate(over="ignore"):
+        edges = np.array([0, info.smallest_subnormal, info.max, np.inf, *numbers], dtype)
+        stretched = sizes / setting.parameters.get("beta", 1)
+        sizes = np.concatenate([stretched.astype(dtype), edges, np.nextafter(edges, 0)])
+    return np.concatenate([sizes, -sizes])
+
 
 def layouts(a):
     """Yields (name, array): writeable arrays equal to `a`, in every layout."""
@@ -99,7 +131,7 @@ def _row_calls(axis):
     f = fa.softmax
 
     def rows(x):
-        return None if np.ndim(x) == 0 else axis
+        return axis if x.shape else None
 
     forms = {
         "": lambda x, bias, out: f(x, rows(x), bias=bias, out=out),

@@ -32,7 +32,7 @@ class Case(NamedTuple):
             arrays.append(rng.uniform(0.1, 0.4, self.shape[-1]))
         return [array.astype(self.dtype) for array in arrays]
 
-    def on(self, *arrays: NDArray[Any], **options: Any) -> Callable[[], Any]:
+    def on(self, *arrays: Any, **options: Any) -> Callable[[], Any]:
         """fastact's call on these arrays, ready to run."""
         if self.function == "softmax":
             return partial(fa.softmax, *arrays, self.axis, **options)

@@ -1,12 +1,12 @@
 """The tables that `python -m fastact bench` prints. Each row appears as it is measured."""
 
 import math
-import sys
 from collections.abc import Iterable, Sequence
 from statistics import geometric_mean
 
 from fastact.bench.cases import CALLS, LAYOUTS, SHAPES, SIZES, Case, softmax_cases
 from fastact.bench.error import worst_ulps
+from fastact.bench.table import header, progress, row
 from fastact.bench.timing import (
     best_peer,
     everyone,
@@ -34,10 +34,10 @@ def report(functions: Sequence[str], dtype: str) -> None:
 
 def _race(title: str, rows: dict[str, list[Case]]) -> None:
     widths = (17, 17, 13, 24)
-    _header(title, ["ns per element", "speed-up", "best peer", "worst ULP: ours, peer's"], widths)
+    header(title, ["ns per element", "speed-up", "best peer", "worst ULP: ours, peer's"], widths)
     every_speedup = []
     for done, (name, cases) in enumerate(rows.items()):
-        _progress(done, len(rows), name)
+        progress(done, len(rows), name)
         times, speedups, peer, errors = [], [], "none", ""
         for case in cases:
             calls = everyone(case)
@@ -48,7 +48,7 @@ def _race(title: str, rows: dict[str, list[Case]]) -> None:
                 speedups.append(best[1])
         if speedups and case.dtype == "float32":
             errors = ", ".join(f"{worst_ulps(case, calls[k]()):.2g}" for k in ("fastact", peer))
-        _row(name, [_figures(times, "5.3f"), _figures(speedups, "5.2f"), peer, errors], widths)
+        row(name, [_figures(times, "5.3f"), _figures(speedups, "5.2f"), peer, errors], widths)
         every_speedup += speedups
     if every_speedup:
         print(
@@ -59,29 +59,13 @@ def _race(title: str, rows: dict[str, list[Case]]) -> None:
 def _overheads(functions: Sequence[str], dtype: str) -> None:
     print("\nThe time of a layout over the plain call's, and of 64 elements over np.tanh's.")
     widths = (14,) * len(LAYOUTS) + (11,)
-    _header("value", [*LAYOUTS, "64 elements"], widths)
+    header("value", [*LAYOUTS, "64 elements"], widths)
     for done, name in enumerate(functions):
-        _progress(done, len(functions), name)
+        progress(done, len(functions), name)
         costs = [layout_costs(Case(name, "value", shape, dtype)) for shape in SHAPES]
         cells = [_figures((cost[layout] for cost in costs), "4.2f") for layout in LAYOUTS]
-        _row(name, [*cells, f"{small_call_cost(name, dtype):.2f}"], widths)
+        row(name, [*cells, f"{small_call_cost(name, dtype):.2f}"], widths)
 
 
 def _figures(values: Iterable[float], style: str) -> str:
     return " ".join(format(value, style) for value in values)
-
-
-def _header(title: str, cells: Sequence[str], widths: Sequence[int]) -> None:
-    print()
-    _row(title, cells, widths)
-    _row("-" * 14, ["-" * width for width in widths], widths)
-
-
-def _row(name: str, cells: Sequence[str], widths: Sequence[int]) -> None:
-    padded = (cell.ljust(width) for cell, width in zip(cells, widths, strict=True))
-    print("|", " | ".join([name.ljust(14), *padded]), "|", flush=True)
-
-
-def _progress(done: int, total: int, name: str) -> None:
-    if sys.stdout.isatty():  # the row overwrites it
-        print(f"[{done + 1}/{total}] timing {name}...", end="\r", flush=True)

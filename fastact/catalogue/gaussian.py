@@ -52,7 +52,12 @@ def _tanh(size: Expr) -> tuple[Expr, Expr]:
     bracket = fma(size, size, high)
     lost = fma(size, size, high - bracket) + low
     e = exp(size, -rate, times=bracket, plus=size * lost)
-    return _gated(size, e, fma(size * size, 3 * rate, rate / CUBIC))
+    # The slope has no room for more than one rounding in 3 rate * (x**2 + 1 / (3 CUBIC)) either.
+    excess, excess_low = size.format.split(2 / (3 * CUBIC), spare_bits=8)
+    factor, factor_low = size.format.split(3 * rate)
+    inner = bracket - excess
+    rest = fma(inner, factor_low, fma(lost, factor, -factor * excess_low))
+    return _gated(size, e, fma(inner, factor, rest))
 
 
 def _sigmoid(size: Expr) -> tuple[Expr, Expr]:

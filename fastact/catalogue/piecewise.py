@@ -6,6 +6,8 @@ from fastact.catalogue.definition import elementwise, learned, number
 from fastact.expr.elementary import keep_nan
 from fastact.expr.graph import Expr, Value, at_least, at_most, equal, fma, where
 
+_TINY = 2.0**-149  # a smaller cap may round to 0
+
 
 def _leak(slope: Expr, x: Expr) -> Expr:
     """slope * x for x <= 0. A slope of 0 gives +0, at -inf too."""
@@ -55,7 +57,9 @@ def step(
 @elementwise(
     # Where it is not ambiguous, y is above 0 just where x is above the threshold.
     from_output=lambda y, threshold, **rest: _relu_slope(y, threshold=0, **rest),
-    ambiguous=lambda slope, cap, threshold: slope < 0 or threshold < 0 or cap <= 0 < slope,
+    ambiguous=lambda slope, cap, threshold: (
+        slope < 0 or threshold < 0 or (slope > 0 and cap < _TINY)
+    ),
 )
 def relu(
     x: Expr,
@@ -77,7 +81,8 @@ def relu(
     array([-0.5,  6. ])
     """
     # x - threshold can overflow where its product with the slope does not.
-    shrink = where(threshold > 2.0 ** (x.format.max_exponent - x.format.precision), 0.5, 1)
+    huge = 2.0 ** (x.format.max_exponent - x.format.precision)
+    shrink = where(threshold > huge, where(abs(negative_slope) < 1, 0.5, 1), 1)
     below = _leak(negative_slope / shrink, fma(x, shrink, -threshold * shrink))
     value = where(x > threshold, at_most(x, max_value), below)
     return value, _relu_slope(x, negative_slope, max_value, threshold)

@@ -3,7 +3,7 @@
 from math import inf
 
 from fastact.catalogue.definition import along_rows
-from fastact.expr.elementary import LN2, Exponential, exp, exp_reach, nearest_integer
+from fastact.expr.elementary import exp, exp_reach, nearest_integer
 from fastact.expr.graph import (
     Expr,
     at_least,
@@ -22,22 +22,26 @@ from fastact.expr.graph import (
 MODERATE = 44
 
 
-def _weights(logits: Expr) -> tuple[Exponential, Expr]:
-    """exp(logits - shift), and the largest logits - shift, from -1/2 to MODERATE.
+def _exact_shift(peak: Expr) -> Expr:
+    """What to subtract from a row with this max, so that no difference that counts is rounded.
 
-    Shifting by the max would round equal entries the same way, and a long row's sum would show it.
-    This shift is exact wherever it counts.
+    The max itself would round equal entries the same way, and a long row's sum would show it.
+
+    - From 0 to MODERATE, nothing needs subtracting.
+    - From -MODERATE to 0, the nearest integer subtracts exactly.
+    - Beyond, the max does, from every entry within a factor of 2.
     """
-    peak = row_max(logits)
-    shift = where(abs(peak) < MODERATE, nearest_integer(at_most(peak, 0), 1), peak)
-    gap = at_least(logits - where(peak > -inf, shift, 0), -exp_reach(logits.format))
-    top = where(abs(peak) < MODERATE, peak - shift, 0)
-    return exp(where(equal(logits, inf), 0, gap)), top
+    return where(abs(peak) < MODERATE, nearest_integer(at_most(peak, 0), 1), peak)
 
 
-def _share(part: Expr, weights: Expr) -> Expr:
-    """part / sum(weights), for one division a row. A row's only entry gets exactly 1."""
-    total = row_sum(weights)
+def _weights(logits: Expr, shift: Expr) -> Expr:
+    """exp(logits - shift). Entries of +inf get 1, and an empty row gets 0 throughout."""
+    gap = at_least(logits - where(shift > -inf, shift, 0), -exp_reach(logits.format))
+    return exp(where(equal(logits, inf), 0, gap)).value
+
+
+def _over(total: Expr, part: Expr) -> Expr:
+    """part / total, for one division a row. A row's only entry gets exactly 1."""
     inverse = 1 / at_least(total, 0.5)  # only an empty row sums to less
     shortfall = fma(-remainder(total), inverse, fma(-total, inverse, 1))
     return fma(part, inverse, part * (shortfall * inverse))
@@ -48,16 +52,26 @@ def _weigh(weights: Expr, values: Expr) -> Expr:
     return where(equal(weights, 0), 0, weights * values)
 
 
+def _shrink(size: Expr) -> Expr:
+    """A power of 2 that makes numbers of this size safe to add up."""
+    room = 2.0 ** (size.format.max_exponent // 2)
+    return where(size > room, 1 / room, 1)
+
+
 def _backward_from_output(dy: Expr, y: Expr) -> Expr:
-    return _weigh(y, dy - row_sum(_weigh(y, dy)))
+    mean = row_sum(_weigh(y, dy))
+    shrink = _shrink(abs(mean))
+    return _weigh(y, fma(dy, shrink, -mean * shrink)) * (1 / shrink)
 
 
 def _backward(dy: Expr, logits: Expr) -> Expr:
-    e, top = _weights(logits)
-    weights = e.doubled(nearest_integer(top, -1 / LN2)).value  # so that dy can be of any size
+    # Here the top weight must be exactly 1, or a saturated row's gradient would be rounding noise.
+    weights = _weights(logits, row_max(logits))
+    total, shrink = row_sum(weights), _shrink(row_max(abs(dy)))
+    dy = dy * shrink
     # The weights and not y in this sum, so that it needs no pass of its own.
-    mean = _share(row_sum(_weigh(weights, dy)), weights)
-    return _weigh(_share(weights, weights), dy - mean)
+    mean = _over(total, row_sum(_weigh(weights, dy)))
+    return _weigh(_over(total, weights), dy - mean) * (1 / shrink)
 
 
 @along_rows(backward=_backward, from_output=_backward_from_output)
@@ -85,5 +99,5 @@ def softmax(logits: Expr) -> Expr:
     >>> fa.softmax(np.array([1.0, 1.0, 9.0]), where=np.array([True, True, False]))
     array([0.5, 0.5, 0. ])
     """
-    weights = parked(_weights(logits)[0].value)
-    return _share(weights, weights)
+    weights = parked(_weights(logits, _exact_shift(row_max(logits))))
+    return _over(row_sum(weights), weights)

@@ -1,75 +1,101 @@
 """The calls of an activation. In Python they took 210 ns, which is more than all of np.tanh."""
 
+cimport cython
+
 from fastact.backends.cpu.executor cimport Executor
 from fastact.dispatch.parameters cimport Parameters, as_operand
 
 from fastact.dispatch.arrays import adapt
 
-cdef enum Call:  # in the order of `forms.ElementwiseForms`
-    VALUE, GRAD, VALUE_AND_GRAD, BACKWARD, BACKWARD_FROM_OUTPUT
+
+@cython.final
+cdef class Executors:
+    cdef Executor value, grad, value_and_grad, backward, backward_from_output
+
+    def __init__(self, forms):
+        self.value, self.grad = Executor(forms.value, adapt), Executor(forms.grad, adapt)
+        self.value_and_grad = Executor(forms.value_and_grad, adapt)
+        self.backward = Executor(forms.backward, adapt)
+        self.backward_from_output = Executor(forms.backward_from_output, adapt)
+
+
+@cython.final
+@cython.freelist(4)
+cdef class Bound:
+    """One call's parameters, as they were given and as executors take them."""
+
+    cdef tuple args, numbers, learned
+    cdef dict named
+    cdef Executors executors
+
+    cdef object run(self, Executor executor, tuple inputs, out):
+        return executor.run(inputs + self.learned, self.numbers, out, None)
 
 
 cdef class Calls:
     cdef Parameters parameters
     cdef dict variants
-    cdef tuple defaults
-    cdef tuple latest  # args, named and their binding: a loop passes the same objects each time
+    cdef Bound defaults
+    cdef Bound latest  # a loop passes the same objects each time
 
     def __init__(self, Parameters parameters not None):
         self.parameters, self.variants = parameters, {}
-        self.defaults = self.bind_afresh((), {})
-        self.latest = (), {}, self.defaults
+        self.defaults = self.latest = self.bind_afresh((), {})
 
-    cdef tuple bind(self, tuple args, dict named):
-        """The executors, numbers and learned arrays of one call."""
+    cdef Bound bind(self, tuple args, dict named):
+        cdef Bound bound = self.latest
         if not args and not named:
             return self.defaults
-        if self.parameters.learned and len(args) == 1 and not named:  # it has no other parameter
-            return self.defaults[0], (), (as_operand(args[0]),)
-        if identical(args, named, <tuple>self.latest[0], <dict>self.latest[1]):
-            return <tuple>self.latest[2]
-        cdef tuple bound = self.bind_afresh(args, named)
+        if identical(args, named, bound.args, bound.named):
+            return bound
+        if len(args) == len(self.parameters.declared) == len(self.parameters.learned) and not named:
+            bound = Bound.__new__(Bound)  # nothing but arrays, which the executor checks
+            bound.executors, bound.numbers = self.defaults.executors, ()
+            bound.learned = tuple([as_operand(array) for array in args])
+            return bound
+        bound = self.bind_afresh(args, named)
         if all_immutable(args) and all_immutable(named.values()):
-            self.latest = args, named, bound
+            self.latest = bound
         return bound
 
-    cdef tuple bind_afresh(self, tuple args, dict named):
-        choices, numbers, learned = self.parameters.read(args, named)
-        executors = self.variants.get(choices)
-        if executors is None:
-            made = tuple([Executor(form, adapt) for form in self._forms(choices)])
-            executors = self.variants.setdefault(choices, made)
-        return executors, numbers, learned
-
-    cdef object run(self, Call call, tuple bound, tuple inputs, out):
-        executor = <Executor>(<tuple>bound[0])[<int>call]
-        return executor.run(inputs + <tuple>bound[2], <tuple>bound[1], out, None)
+    cdef Bound bind_afresh(self, tuple args, dict named):
+        cdef Bound bound = Bound.__new__(Bound)
+        bound.args, bound.named = args, named
+        choices, bound.numbers, bound.learned = self.parameters.read(args, named)
+        if choices not in self.variants:
+            self.variants.setdefault(choices, Executors(self._forms(choices)))
+        bound.executors = self.variants[choices]
+        return bound
 
     def __call__(self, x, *args, bias=None, out=None, **named):
-        return self.run(VALUE, self.bind(args, named), (as_operand(x), as_operand(bias)), out)
+        bound = self.bind(args, named)
+        return bound.run(bound.executors.value, (as_operand(x), as_operand(bias)), out)
 
     def grad(self, x, *args, order=1, bias=None, out=None, **named):
         """f'(x + bias). It takes the function's own parameters too."""
         check_order(order)
-        return self.run(GRAD, self.bind(args, named), (as_operand(x), as_operand(bias)), out)
+        bound = self.bind(args, named)
+        return bound.run(bound.executors.grad, (as_operand(x), as_operand(bias)), out)
 
     def value_and_grad(self, x, *args, order=1, bias=None, out=None, **named):
         """f(x + bias) and f'(x + bias), in one pass. `out` is a tuple of two."""
         check_order(order)
-        inputs = as_operand(x), as_operand(bias)
-        return self.run(VALUE_AND_GRAD, self.bind(args, named), inputs, out)
+        bound = self.bind(args, named)
+        return bound.run(bound.executors.value_and_grad, (as_operand(x), as_operand(bias)), out)
 
     def backward(self, dy, *, x=None, y=None, bias=None, out=None, **named):
         """dy * f', from exactly one of the input `x` and the output `y`.
 
         `y` serves where it determines the slope. Once it has saturated, only `x` has the tail.
+        With a learned parameter, such as prelu's `alpha=`, it returns `(dx, dalpha)`.
         """
-        cdef tuple bound = self.bind((), named)
+        bound = self.bind((), named)
         if x is not None and y is None:
-            return self.run(BACKWARD, bound, (as_operand(x), as_operand(bias), as_operand(dy)), out)
+            inputs = as_operand(x), as_operand(bias), as_operand(dy)
+            return bound.run(bound.executors.backward, inputs, out)
         self._require_one_source(x, y, bias)
-        self._require_slope_from_output(bound[1], named)
-        return self.run(BACKWARD_FROM_OUTPUT, bound, (as_operand(y), as_operand(dy)), out)
+        self._require_slope_from_output(bound.numbers, named)
+        return bound.run(bound.executors.backward_from_output, (as_operand(y), as_operand(dy)), out)
 
 
 cdef inline bint all_immutable(values) except -1:

@@ -34,7 +34,9 @@ def elementwise_forms(
 
     def backward(dy: Expr, **rest: Any) -> tuple[Expr, ...]:
         _, slope, *learned_slopes = at(**rest)
-        return dy * slope, *(graph.row_sum(dy * slope) for slope in learned_slopes)
+        # An element that does not depend on the parameter has no say, even with an infinite dy.
+        terms = (graph.where(graph.equal(s, 0), 0, dy * s) for s in learned_slopes)
+        return dy * slope, *map(graph.row_sum, terms)
 
     def backward_from_output(y: Expr, dy: Expr, **parameters: Expr) -> tuple[Expr]:
         assert definition.from_output is not None

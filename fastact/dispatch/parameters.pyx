@@ -19,7 +19,6 @@ cdef class Declared:
 
     cdef str name
     cdef object default
-    cdef int group  # its place in the result of `Parameters.read`
 
     cdef object read(self, given):
         raise NotImplementedError
@@ -30,7 +29,7 @@ cdef class DeclaredChoice(Declared):
     cdef dict options
 
     def __init__(self, name, kind):
-        self.name, self.default, self.group, self.options = name, kind.default, 0, kind.options
+        self.name, self.default, self.options = name, kind.default, kind.options
 
     cdef object read(self, given):
         cdef bint is_word = isinstance(given, (str, bool)) or isinstance(given, np.bool_)
@@ -47,7 +46,7 @@ cdef class DeclaredScalar(Declared):
     cdef object rule
 
     def __init__(self, name, kind):
-        self.name, self.default, self.group = name, kind.default, 1
+        self.name, self.default = name, kind.default
         self.rule = Number(name, kind.may_be_zero, kind.may_be_infinite)
 
     cdef object read(self, given):
@@ -59,7 +58,7 @@ cdef class DeclaredScalar(Declared):
 @cython.final
 cdef class DeclaredArray(Declared):
     def __init__(self, name, kind):
-        self.name, self.default, self.group = name, kind.default, 2
+        self.name, self.default = name, kind.default
 
     cdef object read(self, given):
         return as_operand(given)
@@ -98,9 +97,9 @@ cdef class Parameters:
             elif unused and parameter.name in named:
                 given, unused = named[parameter.name], unused - 1
             value = (parameter.read(given),)
-            if parameter.group == 0:
+            if type(parameter) is DeclaredChoice:
                 choices += value
-            elif parameter.group == 1:
+            elif type(parameter) is DeclaredScalar:
                 numbers += value
             else:
                 arrays += value

@@ -1,13 +1,6 @@
 """What makes an object with methods pass for a function of the `fastact` module."""
 
-from typing import TYPE_CHECKING, Any, Self, TypeVar
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Floats = TypeVar("Floats", bound="NDArray[np.floating[Any]] | np.floating[Any]")
-"""An input whose type the result keeps."""
+from typing import Any, Self
 
 
 class Public:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import inspect
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from fastact.backends.cpu.executor import Executor
 from fastact.catalogue.definition import AlongRows
 from fastact.dispatch.arrays import adapt
 from fastact.dispatch.forms import SCALE, row_forms
 from fastact.dispatch.parameters import read_number
-from fastact.dispatch.public import Floats, Public
+from fastact.dispatch.public import Public
 
 if TYPE_CHECKING:
     import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
-Axis = int | tuple[int, ...] | None
+    from fastact.dispatch.types import Axis, Doubles, Floats, Operand, RowOptions, Scalar
 
 
 class RowFunction(Public):
@@ -31,38 +31,52 @@ class RowFunction(Public):
         self.__signature__ = inspect.Signature([p.replace(annotation=p.empty) for p in typed])
 
     @overload
-    def __call__(self, x: Floats, axis: Axis = -1, **named: Any) -> Floats: ...
+    def __call__(self, x: Floats, axis: Axis = -1, **options: Unpack[RowOptions]) -> Floats: ...
     @overload
-    def __call__(self, x: ArrayLike, axis: Axis = -1, **named: Any) -> NDArray[np.float64]: ...
-    def __call__(  # type: ignore[misc]
+    def __call__(self, x: Scalar, axis: Axis = -1, **options: Unpack[RowOptions]) -> np.float64: ...
+    @overload
+    def __call__(self, x: ArrayLike, axis: Axis = -1, **options: Unpack[RowOptions]) -> Doubles: ...
+    def __call__(
         self,
-        x: ArrayLike,
+        x: Operand,
         axis: Axis = -1,
         *,
         scale: float = 1.0,
-        bias: ArrayLike | None = None,
-        where: ArrayLike | None = None,
-        out: NDArray[Any] | None = None,
+        bias: Operand | None = None,
+        where: Operand | None = None,
+        out: Any = None,
     ) -> Any:
         return self._value.run((x, bias, where), (read_number(SCALE, scale),), out, axis)
 
     @overload
-    def backward(self, dy: ArrayLike, *, x: Floats, **named: Any) -> Floats: ...
+    def backward(
+        self, dy: Operand, *, x: Floats, axis: Axis = -1, **options: Unpack[RowOptions]
+    ) -> Floats: ...
     @overload
-    def backward(self, dy: ArrayLike, *, y: Floats, **named: Any) -> Floats: ...
+    def backward(
+        self, dy: Operand, *, y: Floats, axis: Axis = -1, **options: Unpack[RowOptions]
+    ) -> Floats: ...
     @overload
-    def backward(self, dy: ArrayLike, **named: Any) -> Any: ...
-    def backward(  # type: ignore[misc]
+    def backward(
         self,
-        dy: ArrayLike,
+        dy: Operand,
         *,
-        x: ArrayLike | None = None,
-        y: ArrayLike | None = None,
+        x: Any = None,
+        y: Any = None,
+        axis: Axis = -1,
+        **options: Unpack[RowOptions],
+    ) -> Any: ...
+    def backward(
+        self,
+        dy: Operand,
+        *,
+        x: Operand | None = None,
+        y: Operand | None = None,
         axis: Axis = -1,
         scale: float = 1.0,
-        bias: ArrayLike | None = None,
-        where: ArrayLike | None = None,
-        out: NDArray[Any] | None = None,
+        bias: Operand | None = None,
+        where: Operand | None = None,
+        out: Any = None,
     ) -> Any:
         """The gradient in `x`, given `dy` and exactly one of the input `x` and the output `y`.
 

@@ -6,7 +6,18 @@ from typing import NamedTuple, Protocol
 
 from fastact.expr import coefficients
 from fastact.expr.formats import Format
-from fastact.expr.graph import Expr, Value, at_least, at_most, fma, isnan, ldexp, lookup, rough_exp2, where
+from fastact.expr.graph import (
+    Expr,
+    Value,
+    at_least,
+    at_most,
+    fma,
+    isnan,
+    ldexp,
+    lookup,
+    rough_exp2,
+    where,
+)
 
 LN2 = Fraction("0.6931471805599453094172321214581765680755")
 

@@ -40,3 +40,7 @@ class Form(NamedTuple):
     """Whether the caller names the axes that make the rows."""
     summed_to: str | None = None
     """An input whose shape the last output has. The axes it broadcasts along make the rows."""
+
+    @property
+    def out_names(self) -> tuple[str, ...]:
+        return ("out",) if self.outputs == 1 else tuple(f"out[{i}]" for i in range(self.outputs))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastact as fa
-from tests.awkward import CALLS, SHAPES, broadcast_shapes, layouts
+from tests.awkward import CALLS, OVERLAPS, SHAPES, broadcast_shapes, layouts
 
 every_call = pytest.mark.parametrize("call", CALLS, ids=str)
 
@@ -54,17 +54,7 @@ def test_out_may_be_any_input(call, dtype, rng):
 
 @every_call
 def test_out_may_overlap_an_input_in_any_other_way(call, dtype, rng):
-    overlaps = [
-        lambda z: (z[:-1], z[:-1], z[1:]),
-        lambda z: (z[1:], z[1:], z[:-1]),
-        lambda z: (z, z, z[::-1, ::-1]),
-        lambda z: (z, z.T, z),
-        lambda z: (z.T, z, z),
-        lambda z: (z, z[0], z),
-        lambda z: (z, z[:, :1], z),
-        lambda z: (np.broadcast_to(z[0], z.shape), z, z),
-    ]
-    for index, views in enumerate(overlaps):
+    for index, views in enumerate(OVERLAPS):
         x, other, out = views(samples((90, 90), dtype, rng)[0])
         expected = call(x.copy(), other.copy())
         call.check(call(x, other, (out, None)), expected, index)
@@ -116,3 +106,12 @@ def test_results_are_laid_out_as_by_a_ufunc():
 def test_the_most_axes_that_numpy_allows(rng):
     x = rng.normal(size=(2,) * 10 + (1,) * 54).T[..., ::-1]
     np.testing.assert_array_equal(fa.tanh(x).ravel(), fa.tanh(x.ravel()))
+
+
+def test_out_may_share_its_places_with_wider_items():
+    memory = np.arange(3001 * 70, dtype=np.uint32).reshape(3001, 70)
+    out = memory[:-1].view(np.float32)[::-1]
+    wide = np.ndarray(out.shape, np.uint64, memory, offset=280 * 2999, strides=out.strides)
+    expected = wide.astype(np.float32)
+    fa.linear(np.float32(0), bias=wide, out=out)
+    np.testing.assert_array_equal(out, expected)

@@ -40,6 +40,12 @@ def test_the_halves_of_a_packed_array_count_as_apart():
     assert peak_bytes(lambda: fa.tanh.value_and_grad(left, out=(left, right))) < z.nbytes / 50
 
 
+def test_an_overlapping_bias_is_copied_at_its_own_size():
+    z = np.ones((400, 500))
+    bias = np.broadcast_to(z[0], z.shape)
+    assert peak_bytes(lambda: fa.tanh(z, bias=bias, out=z)) < z.nbytes / 50
+
+
 def test_reused_memory_is_never_shared():
     x = np.zeros(50_000)
     held = []

@@ -3,29 +3,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastact as fa
+from tests.awkward import hard_inputs
 from tests.references import REFERENCES, SETTINGS, Setting, ulps
 
 every_setting = pytest.mark.parametrize("setting", SETTINGS, ids=str)
-
-
-def hard_inputs(setting, dtype, rng):
-    """The middle, both tails down through the subnormal results, every scale, and the edges."""
-    info = np.finfo(dtype)
-    underflow = -np.log(float(info.smallest_subnormal))
-    numbers = [v for v in setting.parameters.values() if not isinstance(v, str)]
-    sizes = np.concatenate([
-        rng.uniform(0, 6, 250),
-        rng.uniform(0, 2.1 * underflow, 60),
-        *(rng.uniform(0.8, 1.06, 25) * edge for edge in underflow / np.array([1, 2, 1.702])),
-        rng.uniform(0.5, 1.06, 60) * np.sqrt(2 * underflow),
-        2.0 ** rng.uniform(info.minexp - info.nmant, info.maxexp - 1, 60),
-        np.arange(1, 30, 2) * np.log(2) / 2,
-    ])  # fmt: skip
-    with np.errstate(over="ignore"):
-        edges = np.array([0, info.smallest_subnormal, info.max, np.inf, *numbers], dtype)
-        stretched = sizes / setting.parameters.get("beta", 1)
-        sizes = np.concatenate([stretched.astype(dtype), edges, np.nextafter(edges, 0)])
-    return np.concatenate([sizes, -sizes])
 
 
 def assert_within(bound, errors, x):
@@ -112,6 +93,19 @@ def test_relu_is_never_negative_zero():
 def test_selu_overflows_where_its_true_value_does():
     x = np.float32(3.2386221e38) * np.float32([1 - 2**-23, 1, 1 + 2**-23])
     assert_within(3.5, ulps(fa.selu(x), Setting("selu", {}).exact(x)[0]), x)
+
+
+def test_the_hardest_known_slopes_of_gelus_tanh_form():
+    x = np.array([-6.352911112001383, -6.353493539615458])
+    exact = Setting("gelu", {"approximate": "tanh"}).exact(x)[1]
+    assert_within(5, ulps(fa.gelu.grad(x, "tanh"), exact), x)
+
+
+def test_extreme_thresholds():
+    assert fa.relu(1e300, 1e308, None, 1e300) == 0
+    assert fa.step([1e308, np.inf], np.inf, 0.5).tolist() == [0, 0.5]
+    with pytest.raises(ValueError, match="x="):
+        fa.relu.backward(1, y=np.float32(0), negative_slope=0.5, max_value=1e-50)
 
 
 def test_an_infinite_cap_is_no_cap():

@@ -51,3 +51,15 @@ def test_both_gradients_may_overwrite_inputs(rng):
     fa.prelu.backward(dy, x=x, alpha=alpha, out=(dy, alpha))
     assert_array_equal(dy, expected[0])
     assert_array_equal(alpha, expected[1])
+
+
+def test_an_element_above_zero_has_no_say_in_dalpha():
+    assert fa.prelu.backward([np.inf, 1.0], x=[1.0, -1.0])[1] == -1
+
+
+def test_dalpha_may_overwrite_part_of_x():
+    memory = -np.arange(1.0, 2050)
+    x = np.lib.stride_tricks.sliding_window_view(memory, 2048)[::-1]
+    expected = x.sum(axis=0)
+    fa.prelu.backward(1, x=x, alpha=np.ones(2048), out=(None, memory[1:]))
+    assert_array_equal(memory[1:], expected)

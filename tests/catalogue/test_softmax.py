@@ -126,3 +126,35 @@ def test_backward_takes_the_bias(rng):
 def test_a_row_with_nothing_in_it_has_no_gradient():
     assert_array_equal(fa.softmax.backward([1, inf], x=[-inf, -inf]), [0, 0])
     assert_array_equal(fa.softmax.backward([1, inf], y=[0, 0]), [0, 0])
+
+
+def test_backward_takes_a_dy_of_any_size(dtype):
+    huge = np.finfo(dtype).max * dtype(0.9)
+    flat = np.zeros(1 << 15, dtype)
+    assert abs(fa.softmax.backward(flat + huge / 64, x=flat)).max() < huge * np.finfo(dtype).eps
+    x, dy = np.array([[0, -3], [huge, -huge]], dtype)
+    y = fa.softmax(x)
+    for given in ({"x": x}, {"y": y}):
+        assert_allclose(fa.softmax.backward(dy, **given), 2 * y[0] * y[1] * dy, rtol=1e-5)
+
+
+def test_backward_ignores_masked_entries_of_y():
+    dx = fa.softmax.backward([1, 3, 9], y=[0.5, 0.5, nan], where=[True, True, False])
+    assert_array_equal(dx, [-0.5, 0.5, 0])
+
+
+def test_scale_and_bias_round_once():
+    x, scale = np.float32([2**23 + 1, 0]), 1 + 2**-23  # the product is 2**23 + 2 + 2**-23
+    y = fa.softmax(1024 * x, scale=scale, bias=[-1024 * (2**23 + 2), 0])
+    assert y[0] - y[1] == pytest.approx(2**-14, rel=0.01)
+
+
+def test_equal_entries_get_the_nearest_number_to_their_share(dtype, rng):
+    x = rng.uniform(0, 9, (2000, 1)).astype(dtype)
+    for length in (3, 7, 10):
+        assert (fa.softmax(x.repeat(length, axis=1)) == dtype(1 / length)).all()
+
+
+def test_a_saturated_row_has_no_spurious_gradient(dtype, rng):
+    x = (rng.normal(0, 9, (500, 1)) + np.array([0, -900])).astype(dtype)
+    assert not fa.softmax.backward(rng.normal(size=x.shape), x=x).any()

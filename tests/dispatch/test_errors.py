@@ -32,7 +32,7 @@ REFUSED = [
     (TypeError, "x is of type MaskedArray", lambda out: fa.tanh(np.ma.array(X), out=out)),
     (TypeError, "out is of type MaskedArray", lambda out: fa.tanh(X, out=np.ma.array(out))),
     (TypeError, "x is of type Labelled", lambda out: fa.tanh(Labelled(), out=out)),
-    (TypeError, "bias is of type OnDevice", lambda out: fa.tanh(X, bias=OnDevice(), out=out)),
+    (TypeError, "x is.*on the host", lambda out: fa.tanh(X, bias=OnDevice(), out=out)),
     (ValueError, "x cannot be made an array", lambda out: fa.tanh([[1], [1, 2]], out=out)),
     (ValueError, r"x \(2, 3\), bias \(2,\)", lambda out: fa.tanh(X, bias=[1, 2], out=out)),
     (ValueError, r"alpha \(2,\)", lambda out: fa.prelu(X, [1, 2], out=out)),
@@ -62,11 +62,14 @@ REFUSED = [
     (ValueError, "bias=.*x=", lambda out: fa.tanh.backward(X, y=X, bias=1, out=out)),
     (ValueError, "given neither", lambda out: fa.softmax.backward(X, out=out)),
     (ValueError, "bias=.*x=", lambda out: fa.softmax.backward(X, y=X, bias=1, out=out)),
-    (ValueError, r"shape \(\)", lambda out: fa.prelu.backward(X, x=X, out=(None, out))),
+    (ValueError, r"out\[1\].* \(\)", lambda out: fa.prelu.backward(X, x=X, out=(None, out))),
     (AxisError, "axis 2 is out of bounds", lambda out: fa.softmax(X, 2, out=out)),
     (AxisError, "axis -3 is out of bounds", lambda out: fa.softmax(X, (0, -3), out=out)),
     (ValueError, "repeated axis", lambda out: fa.softmax(X, (1, -1), out=out)),
     (TypeError, "axis is 1.0", lambda out: fa.softmax(X, 1.0, out=out)),
+    (TypeError, "axis is True", lambda out: fa.softmax(X, True, out=out)),
+    (TypeError, "axis is ''", lambda out: fa.softmax(X, "", out=out)),
+    (AxisError, "axis 1180591", lambda out: fa.softmax(X, 2**70, out=out)),
     (TypeError, "where has dtype float64", lambda out: fa.softmax(X, where=X, out=out)),
     (TypeError, "scale is of type ndarray", lambda out: fa.softmax(X, scale=X, out=out)),
     (ValueError, "scale is inf", lambda out: fa.softmax(X, scale=np.inf, out=out)),
@@ -86,7 +89,7 @@ def test_a_bad_out_is_refused_before_anything_is_written(call):
     memory = np.full(12, 7.0)
     good = np.full(X.shape, 7.0)
     for error, message, bad in [
-        (TypeError, "out has dtype float32.*float64", np.empty(X.shape, np.float32)),
+        (TypeError, "out.* has dtype float32.*float64", np.empty(X.shape, np.float32)),
         (ValueError, r"shape \(2, 2, 3\).*\(2, 3\)", memory.reshape(2, 2, 3)),
         (ValueError, r"shape \(3, 2\).*\(2, 3\)", memory[:6].reshape(3, 2)),
         (ValueError, "read-only", as_strided(memory, X.shape, (24, 8), writeable=False)),

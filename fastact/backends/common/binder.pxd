@@ -6,7 +6,7 @@ from fastact.backends.common.layout cimport Shape
 
 cdef class Binder:
     cdef readonly object form
-    cdef tuple names
+    cdef tuple names, out_names
     cdef unsigned optional, masks  # a bit for each input
     cdef int outputs, summed_to
     cdef bint has_axis, takes_halves

@@ -10,6 +10,9 @@ from fastact.backends.common.layout cimport (
     add_operand, broadcast, item_of, result_strides, start_job
 )
 
+from numbers import Integral
+
+from numpy.exceptions import AxisError
 from numpy.lib.array_utils import normalize_axis_tuple
 
 cnp.import_array()
@@ -20,6 +23,7 @@ cdef class Binder:
         assert len(form.inputs) + form.outputs <= MAX_OPERANDS and len(form.numbers) <= MAX_NUMBERS
         self.form, self.takes_halves = form, takes_halves
         self.names, self.outputs, self.has_axis = form.inputs, form.outputs, form.has_axis
+        self.out_names = form.out_names
         self.optional = sum([(name in form.optional) << i for i, name in enumerate(form.inputs)])
         self.masks = sum([(name in form.masks) << i for i, name in enumerate(form.inputs)])
         self.summed_to = form.inputs.index(form.summed_to) if form.summed_to else -1
@@ -44,7 +48,7 @@ cdef class Binder:
             is_sum = self.summed_to >= 0 and index == self.outputs - 1
             result = None if outs is None else <cnp.ndarray>outs[index]
             if result is not None:
-                check_out(result, &summed if is_sum else &shape, item)
+                check_out(result, self.out_names[index], &summed if is_sum else &shape, item)
             elif is_sum:
                 result = self.new_array(&summed, NULL, item)
             else:
@@ -112,10 +116,13 @@ cdef object chosen_axes(axis, int ndim):
         return (axis + ndim if axis < 0 else axis,)
     if ndim == 0 and type(axis) is int and axis in (0, -1):  # as NumPy's reductions allow
         return ()
-    try:
-        return normalize_axis_tuple(axis, ndim, "axis")
-    except TypeError:
-        raise TypeError(f"axis is {axis!r}, but must be an int, a tuple of ints or None") from None
+    axes = axis if isinstance(axis, (tuple, list)) else [axis]
+    for each in axes:
+        if isinstance(each, bool) or not isinstance(each, Integral):
+            raise TypeError(f"axis is {axis!r}, but must be an int, a tuple of ints or None")
+        if not -ndim <= each < ndim:
+            raise AxisError(each, ndim)
+    return normalize_axis_tuple(axes, ndim, "axis")
 
 
 cdef void select_broadcast_axes(Job *job, cnp.ndarray array) noexcept:

@@ -21,21 +21,21 @@ cdef int check_input(cnp.ndarray array, str name, bint is_mask, bint takes_halve
     return 0
 
 
-cdef int check_out(cnp.ndarray out, Shape *shape, Item item) except -1:
+cdef int check_out(cnp.ndarray out, str name, Shape *shape, Item item) except -1:
     cdef Item given = item_of(out)
     if given.kind != item.kind or given.size != item.size:
-        name = "bfloat16" if item.kind == b"V" else f"float{8 * item.size}"
-        raise TypeError(f"out has dtype {out.dtype}, but the result is {name}")
+        needed = "bfloat16" if item.kind == b"V" else f"float{8 * item.size}"
+        raise TypeError(f"{name} has dtype {out.dtype}, but the result is {needed}")
     if out.ndim != shape.ndim or (
         out.ndim and memcmp(out.shape, shape.lengths, out.ndim * sizeof(cnp.npy_intp))
     ):
-        needed = tuple([shape.lengths[axis] for axis in range(shape.ndim)])
-        raise ValueError(f"out has shape {(<object>out).shape}, but the result has shape {needed}")
+        lengths = tuple([shape.lengths[axis] for axis in range(shape.ndim)])
+        raise ValueError(f"{name} has shape {(<object>out).shape}, but the result has {lengths}")
     if not cnp.PyArray_ISWRITEABLE(out):
-        raise ValueError("out is read-only, but must be writeable")
+        raise ValueError(f"{name} is read-only, but must be writeable")
     if overlaps_itself(out):
         raise ValueError(
-            f"out overlaps itself (strides {(<object>out).strides}), "
+            f"{name} overlaps itself (strides {(<object>out).strides}), "
             "but each element needs its own memory"
         )
     return 0

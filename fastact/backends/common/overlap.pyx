@@ -27,17 +27,19 @@ cdef bint overlap(cnp.ndarray a, cnp.ndarray b) except -1:
     return a_low < b_high and b_low < a_high and np.shares_memory(a, b)
 
 
+cdef inline Py_ssize_t step(cnp.ndarray array, int back) noexcept:
+    """The stride of an axis, counted from the end, once the array is broadcast."""
+    cdef int axis = array.ndim - back
+    return array.strides[axis] if axis >= 0 and array.shape[axis] != 1 else 0
+
+
 cdef bint same_elements(cnp.ndarray source, cnp.ndarray out) noexcept:
     """Whether each element of `out` is computed from the element of `source` in its own place."""
     cdef int back
     if cnp.PyArray_DATA(source) != cnp.PyArray_DATA(out):
         return False
-    for back in range(1, out.ndim + 1):
-        if out.shape[out.ndim - back] != 1 and (
-            back > source.ndim
-            or source.shape[source.ndim - back] == 1
-            or source.strides[source.ndim - back] != out.strides[out.ndim - back]
-        ):
+    for back in range(1, max(source.ndim, out.ndim) + 1):
+        if step(source, back) != step(out, back):
             return False
     return cnp.PyArray_ITEMSIZE(source) == cnp.PyArray_ITEMSIZE(out)
 

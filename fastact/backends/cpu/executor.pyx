@@ -12,6 +12,8 @@ from fastact.backends.cpu.plan cimport Plan, make_plan
 from fastact.backends.cpu.staging cimport Block, gather
 from fastact.backends.cpu.walk cimport walk
 
+import numpy as np
+
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
 
@@ -98,7 +100,8 @@ cdef bint all_plain(Executor self, tuple inputs, tuple outs) noexcept:
 
 
 cdef tuple with_copy_of(source, tuple inputs):
-    copy = source.copy("K")
+    distinct = tuple([slice(None if stride else 1) for stride in source.strides])
+    copy = np.broadcast_to(source[(*distinct, ...)].copy("K"), source.shape)
     return tuple([copy if array is source else array for array in inputs])
 
 
@@ -125,8 +128,10 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
             rows *= job.axes[axis].length
     if rows == 0 or length == 0 and self.summed_to < 0:
         return 0
-    for axis in range(job.ndim if length == 0 else 0):
-        job.axes[axis].length *= not job.axes[axis].in_row  # one empty tile for each row
+    if length == 0:  # each row gets one empty tile, whichever of its axes is the empty one
+        for axis in range(job.ndim):
+            if job.axes[axis].in_row:
+                job.axes[axis].length = 0
     make_plan(job, &plan)
     compiled = kernel_for(self, job.given, job.operands[0].wanted.size == 8, plan.across)
     if rows * length < GIL_FREE_SIZE:

@@ -106,8 +106,8 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
     cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
     plan.flat = False
     # Lanes follow memory, unless that way is so short that a transposed copy is cheaper.
-    plan.across = between == job.axes
-    if plan.across:
+    cdef bint interleaved = between == job.axes
+    if interleaved:
         plan.across = between.length >= SHORT_ACROSS or within.length < SHORT_ROW
     else:
         plan.across = within.length < SHORT_ROW <= 2 * between.length
@@ -120,7 +120,7 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
         if plan.staged or length <= STEP:
             plan.within.step = min(length, STEP)
             plan.between.step = size // STEP * (STEP // plan.within.step)
-    elif between == job.axes:  # a few rows that interleave in memory, and are staged together
+    elif interleaved:  # a few rows, which are staged together
         plan.between.step = between.length
         plan.within.step = min(length, size // between.length // STEP * STEP)
     else:

@@ -13,6 +13,15 @@ FORMATS = {
     "bfloat16": ROUGH_FLOAT32,
 }
 
+# The fewer registers a thread takes, the more threads there are to keep memory busy. Left to
+# itself, ptxas gives gelu 160.
+FEW_REGISTERS, MANY_REGISTERS = 64, 128
+
+
+def held_registers(format: Format, arrays: int, width: int) -> int:
+    """What it takes to hold one packet from pass to pass. A lone element's address counts too."""
+    return format.bits // 32 * min(arrays, 2) * max(width, 2)
+
 
 class Access(NamedTuple):
     """How a thread reaches an operand's elements in one packet."""
@@ -50,6 +59,14 @@ class Blueprint(NamedTuple):
     @property
     def format(self) -> Format:
         return FORMATS[self.operands[-1].type]
+
+    def registers(self, has_rows: bool) -> int:
+        """The most that a thread may use. Half are left for the arithmetic."""
+        arrays = sum(access.way != "by value" for access in self.operands[: len(self.given)])
+        held = self.packets * held_registers(self.format, arrays, self.width)
+        if self.format.bits == 64:
+            return MANY_REGISTERS if has_rows else 80
+        return MANY_REGISTERS if self.across or 2 * held > FEW_REGISTERS else FEW_REGISTERS
 
     def argument_types(self, numbers: int) -> tuple[type, ...]:
         """Operands, scratch memory, numbers, then the integers of two courses and the pieces."""

@@ -15,9 +15,9 @@ from fastact.backends.cuda.kernel import Kernel
 from fastact.backends.cuda.toolkit import cuda, intrinsic
 from fastact.expr.program import Program
 
-RESIDENT_THREADS = 1024  # on each multiprocessor, which leaves each 64 registers
+REGISTER_FILE = 65536  # of each multiprocessor
 
-_NUMBA_TYPES = {
+_NUMBA_TYPES: dict[type, Any] = {
     ctypes.c_uint64: types.uint64,
     ctypes.c_int64: types.int64,
     ctypes.c_int32: types.int32,
@@ -48,8 +48,8 @@ def compile_kernel(program: Program, blueprint: Blueprint, capability: tuple[int
     def fastact_kernel(arguments: Any) -> None:
         run(arguments)
 
-    # Unbounded, ptxas gives gelu 160 registers, and too few threads run to keep memory busy.
-    bounds = blueprint.threads, RESIDENT_THREADS // blueprint.threads
+    per_block = blueprint.threads * blueprint.registers(has_rows=bool(program.reductions))
+    bounds = blueprint.threads, REGISTER_FILE // per_block
     ptx, _ = cuda.compile_ptx(fastact_kernel, signature, cc=capability, launch_bounds=bounds)
     (name,) = re.findall(r"\.entry (\w+)", ptx)
     return Compiled(name, ptx, _link(ptx.encode(), capability))

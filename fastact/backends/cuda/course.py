@@ -32,7 +32,9 @@ def describe(axes: Sequence[Axis], bits: int) -> list[int]:
 
 
 class Course:
-    def __init__(self, scalars: Scalars, integers: Iterator[ir.Value], axes: int, operands: int) -> None:
+    def __init__(
+        self, scalars: Scalars, integers: Iterator[ir.Value], axes: int, operands: int
+    ) -> None:
         self._scalars, self._builder, self._operands = scalars, scalars.builder, operands
         self.count = next(integers)
         self._axes = [[next(integers) for _ in range(3 + operands)] for _ in range(axes)]
@@ -53,7 +55,9 @@ class Course:
             length, multiplier, shift, *strides = axis
             index = rest
             if axis is not self._axes[-1]:
-                rest = builder.lshr(builder.add(self._scalars.high_product(rest, multiplier), rest), shift)
+                rest = builder.lshr(
+                    builder.add(self._scalars.high_product(rest, multiplier), rest), shift
+                )
                 index = builder.sub(index, builder.mul(rest, length))
             steps = (builder.mul(index, stride) for stride in strides)
             offsets = list(map(builder.add, offsets, steps))

@@ -9,7 +9,7 @@ LEGACY_STREAM = 1  # CU_STREAM_LEGACY, which the driver also takes as 0
 
 
 def _checked(answer: tuple[Any, ...]) -> Any:
-    if answer[0] != api.CUresult.CUDA_SUCCESS:
+    if answer[0]:  # CUDA_SUCCESS is 0
         raise RuntimeError(f"the CUDA driver answered {answer[0].name}")
     return answer[-1]
 

@@ -3,27 +3,20 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import add
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from fastact.backends.cuda import compiler, driver
 from fastact.backends.cuda.blueprint import FORMATS, Blueprint
-from fastact.backends.cuda.libraries import Library, library_of, type_name
-from fastact.backends.cuda.outline import Outliner, overwrites_input
+from fastact.backends.cuda.call import Call
+from fastact.backends.cuda.outline import Outliner
 from fastact.backends.cuda.plan import Launch, Work, plan
-from fastact.backends.cuda.views import SIZES, Layout, View
+from fastact.backends.cuda.views import SIZES, Layout
 from fastact.expr.form import Form
 from fastact.expr.program import Program, trace
 
-
-class Place(NamedTuple):
-    """Where a call runs."""
-
-    library: Library
-    device: int
-    stream: int
-    other_streams: set[int]
+Loaded = tuple[Any, tuple[type, ...]]
+"""A kernel, and the types of its arguments."""
 
 
 class Recipe(NamedTuple):
@@ -33,77 +26,66 @@ class Recipe(NamedTuple):
     program: Program
     launches: list[Launch]
     scratch: Layout | None
+    kernels: dict[int, list[Loaded]]
+    """For each device, the kernel of each launch."""
 
 
 class DeviceExecutor:
     def __init__(self, form: Form) -> None:
         self._form = form
-        self._names = (*form.inputs, *["out"] * form.outputs)
+        self._names = form.inputs + form.out_names
         self._outliner = Outliner(form)
         self._recipe = lru_cache(maxsize=256, typed=True)(self._make_recipe)
-        self._kernels: dict[tuple[Blueprint, int], tuple[Any, tuple[type, ...]]] = {}
+        self._kernels: dict[tuple[Blueprint, int], Loaded] = {}
 
     def run(
         self, inputs: Sequence[Any], numbers: tuple[float, ...], outs: Sequence[Any], axis: Any
     ) -> list[Any]:
         """Each input and out is a device array or None. An input may be a 0-d NumPy array too."""
-        arrays = (*inputs, *outs)
-        views = list(map(_view, self._names, arrays))
-        place = _place(self._names, arrays, views)
-        layouts = tuple([view and view.layout for view in views])
-        recipe = self._recipe(layouts, tuple(axis) if isinstance(axis, list) else axis)
-        self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
-        sources, targets = views[: len(inputs)], views[len(inputs) :]
-        if any(targets) and overwrites_input(_in_memory(sources), _in_memory(targets)):
+        call = Call(self._names, (*inputs, *outs))
+        recipe = self._recipe(call.layouts, tuple(axis) if type(axis) is list else axis)
+        if numbers:
+            self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
+        if call.overwrites_input(len(inputs)):
             results = self.run(inputs, numbers, [None] * len(outs), axis)
             return [
                 result if out is None else _COPIER.run([result], (), [out], None)[0]
                 for result, out in zip(results, outs, strict=True)
             ]
-
-        results, addresses = list(outs), [view.address for view in sources if view]
-        driver.enter(place.device)
+        driver.enter(call.device)
         try:
-            for index, view in enumerate(targets):
-                if view:
-                    library_of(type(outs[index])).mark_written(outs[index])
-                    addresses.append(view.address)
-                else:
-                    results[index], address = _empty(place, recipe.results[index])
-                    addresses.append(address)
-            for stream in place.other_streams:
-                driver.order(stream, place.stream)
-            self._launch(recipe, place, addresses, numbers)
-            for stream in place.other_streams:
-                driver.order(place.stream, stream)
+            kernels = recipe.kernels.get(call.device) or self._load(recipe, call.device)
+            results, addresses = call.complete(recipe.results)
+            # Allocators free in stream order, so the scratch array need not outlive this call.
+            _kept, scratch = call.empty(recipe.scratch) if recipe.scratch else (None, 0)
+            for stream in call.other_streams:
+                driver.order(stream, call.stream)
+            for launch, (kernel, types) in zip(recipe.launches, kernels, strict=True):
+                starts = map(add, addresses, launch.offsets) if any(launch.offsets) else addresses
+                values = (*starts, scratch, *numbers, *launch.integers)
+                driver.launch(
+                    kernel, launch.grid, launch.blueprint.threads, call.stream, values, types
+                )
+            for stream in call.other_streams:
+                driver.order(call.stream, stream)
         finally:
             driver.leave()
         return results
 
-    def _launch(
-        self, recipe: Recipe, place: Place, addresses: list[Any], numbers: tuple[float, ...]
-    ) -> None:
-        # Allocators free in stream order, so the scratch array need not outlive this call.
-        _kept, scratch = _empty(place, recipe.scratch) if recipe.scratch else (None, 0)
-        for blueprint, grid, offsets, integers, _ in recipe.launches:
-            key = blueprint, place.device
-            kernel, types = self._kernels.get(key) or self._load(recipe.program, *key)
-            starts = [a + o if o else a for a, o in zip(addresses, offsets, strict=True)]
-            values = (*starts, scratch, *numbers, *integers)
-            driver.launch(kernel, grid, blueprint.threads, place.stream, values, types)
-
-    def _load(
-        self, program: Program, blueprint: Blueprint, device: int
-    ) -> tuple[Any, tuple[type, ...]]:
-        capability = driver.compute_capability(device)
-        if blueprint.operands[-1].size == 2 and capability < (8, 0):
+    def _load(self, recipe: Recipe, device: int) -> list[Loaded]:
+        capability, kind = driver.compute_capability(device), recipe.results[0].type
+        if SIZES[kind] == 2 and capability < (8, 0):
             raise TypeError(
-                f"{blueprint.operands[-1].type} needs compute capability 8.0, "
+                f"{kind} needs compute capability 8.0, "
                 f"but device {device} has {capability[0]}.{capability[1]}"
             )
-        name, _, cubin = compiler.compile_kernel(program, blueprint, capability)
-        loaded = driver.load(cubin, name), blueprint.argument_types(len(program.numbers))
-        return self._kernels.setdefault((blueprint, device), loaded)
+        blueprints = [launch.blueprint for launch in recipe.launches]
+        for blueprint in blueprints:
+            if (blueprint, device) not in self._kernels:
+                name, _, cubin = compiler.compile_kernel(recipe.program, blueprint, capability)
+                types = blueprint.argument_types(len(recipe.program.numbers))
+                self._kernels[blueprint, device] = driver.load(cubin, name), types
+        return recipe.kernels.setdefault(device, [self._kernels[b, device] for b in blueprints])
 
     def _make_recipe(self, layouts: tuple[Layout | None, ...], axis: Any) -> Recipe:
         for name, layout in zip(self._names, layouts, strict=True):
@@ -123,45 +105,7 @@ class DeviceExecutor:
         length = max((launch.scratch_length for launch in launches), default=0)
         working = program.format.name
         scratch = Layout((length,), (SIZES[working],), working, 0) if length else None
-        return Recipe(results, program, launches, scratch)
+        return Recipe(results, program, launches, scratch, {})
 
 
 _COPIER = DeviceExecutor(Form(lambda x: (x,), inputs=("x",)))
-
-
-def _view(name: str, array: Any) -> View | None:
-    if array is None:
-        return None
-    if type(array) is np.ndarray:
-        layout = Layout((), (), type_name(name, array.dtype.newbyteorder("=")), None)
-        return View(float(array), layout, None, None)
-    return library_of(type(array)).view(name, array)
-
-
-def _in_memory(views: Sequence[View | None]) -> list[View]:
-    return [view for view in views if view and view.layout.misalignment is not None]
-
-
-def _place(names: Sequence[str], arrays: Sequence[Any], views: Sequence[View | None]) -> Place:
-    """The first device array's library and stream. Work on the others' streams is ordered."""
-    library = device = first = None
-    streams = []
-    for name, array, view in zip(names, arrays, views, strict=True):
-        if view is None or view.layout.misalignment is None:
-            continue
-        library = library or library_of(type(array))
-        if view.stream is not None:
-            streams.append(view.stream or driver.LEGACY_STREAM)
-        if device is None:
-            device, first = view.device, name
-        elif view.device not in (None, device):
-            raise ValueError(
-                f"{name} is on device {view.device}, but must be on device {device} with {first}"
-            )
-    assert library is not None
-    stream = streams[0] if streams else driver.LEGACY_STREAM
-    return Place(library, device or 0, stream, set(streams) - {stream})
-
-
-def _empty(place: Place, layout: Layout) -> tuple[Any, int]:
-    return place.library.empty(layout, place.device, place.stream)

@@ -13,7 +13,7 @@ from fastact.backends.cuda.packets import Operand
 from fastact.backends.cuda.scalars import GLOBAL, Scalars
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import Values, smaller
-from fastact.backends.llvm.totals import CompensatedSum, Maximum, Parts
+from fastact.backends.llvm.totals import CompensatedSum, Maximum, Parts, Sum, Total
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
@@ -24,6 +24,8 @@ Shares = dict[Expr, list[Parts]]
 class Packet(NamedTuple):
     exists: ir.Value
     offsets: list[ir.Value]
+    values: Values
+    """What has been loaded or computed for it so far."""
 
 
 class Kernel:
@@ -38,8 +40,10 @@ class Kernel:
         self.scalars = scalars = Scalars(builder, program.format)
         self.index = ir.IntType(blueprint.index_bits)
         self.rows = blueprint.width if blueprint.across else 1  # of this thread
-        self.totals = {
-            node: (Maximum if node.op == "row_max" else CompensatedSum)(scalars)
+        # In registers a sum has few steps, and half types do not notice their rounding.
+        summing = Sum if program.format.rough and blueprint.sweep is None else CompensatedSum
+        self.totals: dict[Expr, Total] = {
+            node: (Maximum if node.op == "row_max" else summing)(scalars)
             for node in program.reductions
         }
 
@@ -61,7 +65,9 @@ class Kernel:
         first_row = builder.mul(self.block, self.index(blueprint.threads // blueprint.group))
         self.row = builder.add(first_row, builder.zext(self.group.index, self.index))
         self.row_exists, self.row_offsets = (
-            self.between.locate(self.row) if self.totals else (ir.IntType(1)(1), [self.index(0)] * count)
+            self.between.locate(self.row)
+            if self.totals
+            else (ir.IntType(1)(1), [self.index(0)] * count)
         )
 
     def emit(self) -> None:
@@ -74,14 +80,12 @@ class Kernel:
         """Every pass, with each element read once and each value computed once."""
         step = self.index(self.blueprint.group * self.blueprint.packets)
         packets = self.packets(self.index(0) if self.totals else self.builder.mul(self.block, step))
-        values: Values = {}
         wholes: Shares = {}
         for sweep in self.program.passes:
             if sweep.once_per_row:
                 self.store_per_row(sweep, wholes)
             else:
-                values, shares = self.step(sweep, packets, wholes, values)
-                wholes |= self.merged(shares)
+                wholes |= self.merged(self.step(sweep, packets, wholes))
 
     def in_pieces(self, sweep: Pass) -> None:
         builder, blueprint = self.builder, self.blueprint
@@ -98,7 +102,7 @@ class Kernel:
         stop = smaller(builder, builder.add(start, self.piece_length), self.within.count)
         running = self.accumulators(sweep.reductions)
         with counting(builder, stop, start, blueprint.group * blueprint.packets) as first:
-            self.add(running, self.step(sweep, self.packets(first), wholes, {})[1])
+            self.add(running, self.step(sweep, self.packets(first), wholes))
         shares = self.merged(_read(running))
         with self.once_per_row():
             for node, by_row in shares.items():
@@ -110,33 +114,30 @@ class Kernel:
         for turn in range(self.blueprint.packets):
             place = builder.add(self.member, self.index(turn * self.blueprint.group))
             exists, offsets = self.within.locate(builder.add(first, place))
-            found.append(Packet(exists, list(map(builder.add, offsets, self.row_offsets))))
+            found.append(Packet(exists, list(map(builder.add, offsets, self.row_offsets)), {}))
         return found
 
-    def step(
-        self, sweep: Pass, packets: list[Packet], wholes: Shares, earlier: Values
-    ) -> tuple[Values, Shares]:
+    def step(self, sweep: Pass, packets: list[Packet], wholes: Shares) -> Shares:
         builder, width = self.builder, self.blueprint.width
-        known = self.known(sweep, wholes, len(packets) * width) | earlier
-        for node, i in sweep.loads.items():
-            if node not in known:
-                loaded = (self.operands[i].load(p.offsets[i], node.op == "mask") for p in packets)
-                known[node] = [value for packet in loaded for value in packet]
+        for node, i in sweep.loads.items():  # all first, so that they are in flight together
+            for _, offsets, values in packets:
+                if node not in values:
+                    values[node] = self.operands[i].load(offsets[i], node.op == "mask")
+        known = self.known(sweep, wholes, width)
         roots = [*sweep.stores.values(), *(node.args[0] for node in sweep.reductions)]
-        values = self.scalars.evaluate(roots, known, len(packets) * width)
-        for turn, (exists, offsets) in enumerate(packets if sweep.stores else ()):
+        terms: Values = {node: [] for node in sweep.reductions}
+        for exists, offsets, values in packets:
+            values |= self.scalars.evaluate(roots, known | values, width)
             with builder.if_then(builder.and_(exists, self.row_exists)):
                 for i, node in sweep.stores.items():
-                    self.operands[i].store(offsets[i], values[node][turn * width :][:width])
-        shares = {}
-        for node in sweep.reductions:
-            total = self.totals[node]
-            terms = [
-                builder.select(packets[i // width].exists, term, term.type(total.identity))
-                for i, term in enumerate(values[node.args[0]])
-            ]
-            shares[node] = [total.of(terms[row :: self.rows]) for row in range(self.rows)]
-        return values, shares
+                    self.operands[i].store(offsets[i], values[node])
+            for node, found in terms.items():
+                nothing = self.scalars.type(self.totals[node].identity)
+                found += [builder.select(exists, term, nothing) for term in values[node.args[0]]]
+        return {
+            node: [self.totals[node].of(found[row :: self.rows]) for row in range(self.rows)]
+            for node, found in terms.items()
+        }
 
     def known(self, sweep: Pass, wholes: Shares, elements: int) -> Values:
         known = {node: [value] * elements for node, value in self.numbers.items()}

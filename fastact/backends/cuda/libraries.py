@@ -65,7 +65,9 @@ class PyTorch(Library):
                 f"pass {name}.detach(), or call it under torch.no_grad()"
             )
         if array.layout is not torch.strided or array.is_nested or array.is_neg():
-            raise TypeError(f"{name} is sparse, nested or lazily negated, but must be a plain tensor")
+            raise TypeError(
+                f"{name} is sparse, nested or lazily negated, but must be a plain tensor"
+            )
         address, device, kind = array.data_ptr(), array.get_device(), type_name(name, array.dtype)
         strides = tuple([stride * SIZES[kind] for stride in array.stride()])
         layout = Layout(tuple(array.shape), strides, kind, address % PACKET_BYTES)
@@ -97,7 +99,9 @@ class ArrayInterface(Library):
         (address, read_only), shape = interface["data"], tuple(interface["shape"])
         address, kind = address or 0, type_name(name, dtype)
         dense = [SIZES[kind] * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
-        strides = tuple(interface.get("strides") or dense)
+        # Numba's interface calls a broadcast array dense.
+        is_numbas = hasattr(array, "__cuda_ndarray__")
+        strides = tuple(array.strides if is_numbas else interface.get("strides") or dense)
         layout = Layout(shape, strides, kind, address % PACKET_BYTES, not read_only)
         device = driver.device_of(address) if math.prod(shape) else None
         return View(address, layout, device, interface.get("stream"))
@@ -109,8 +113,13 @@ class ArrayInterface(Library):
         return array, array.__cuda_array_interface__["data"][0]
 
 
+def library_of(array: Any) -> Library:
+    kind: Any = type(array)
+    return _library_for(kind)
+
+
 @cache
-def library_of(kind: type) -> Library:
+def _library_for(kind: Any) -> Library:
     ancestors = {f"{base.__module__}.{base.__name__}" for base in kind.__mro__}
     if "cupy.ndarray" in ancestors:
         return CuPy()

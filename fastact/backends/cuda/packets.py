@@ -28,7 +28,9 @@ class Operand:
         builder, way = self._builder, self._access.way
         if way == "by value":
             value = self._argument
-            return [builder.fcmp_ordered("!=", value, value.type(0)) if is_mask else value] * self._width
+            return [
+                builder.fcmp_ordered("!=", value, value.type(0)) if is_mask else value
+            ] * self._width
         if way == "packed":
             items = self._load_packed(offset)
         else:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fastact.backends.cuda.blueprint import FORMATS, Access, Blueprint
+from fastact.backends.cuda.blueprint import MANY_REGISTERS, Access, Blueprint, held_registers
 from fastact.backends.cuda.course import Axis, describe, places
 from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout
 from fastact.expr.program import Program
 
-THREADS, MOST_THREADS = 256, 1024
+THREADS, MOST_THREADS = 256, 512
 PACKETS = 4  # for each thread of a row, so that the merges between threads cost little
-HELD_WORDS = 32  # of the 64 registers that each of MOST_THREADS may have
 BUSY_BLOCKS = 1024  # about as many as an H100 runs at once
 SMALL_CALL = 1 << 16  # elements, below which a second launch costs more than wide accesses save
 
@@ -66,7 +65,9 @@ class Work(NamedTuple):
 
 def plan(work: Work) -> list[Launch]:
     """The launches of a call, in order."""
-    if not places(work.between) or not (places(work.within) or work.program.passes[-1].once_per_row):
+    if not places(work.between) or not (
+        places(work.within) or work.program.passes[-1].once_per_row
+    ):
         return []
     width = PACKET_BYTES // SIZES[work.layouts[-1].type]
     if _access(work, len(work.given), width).way != "packed":
@@ -142,20 +143,24 @@ def _holding(work: Work, width: int) -> tuple[int, int] | None:
     """The group and the packets for each thread that hold a row in registers, if any do."""
     length = places(work.within)
     arrays = sum(layout.misalignment is not None for layout in work.layouts[: len(work.given)])
-    words = FORMATS[work.layouts[-1].type].bits // 32 * min(arrays, 2)
-    # A lone element needs registers for its address too.
-    most = max(HELD_WORDS // (words * max(width, 2)), 1)
+    each = held_registers(work.program.format, arrays, width)
+    most = MANY_REGISTERS // 2 // each
+    usual = most // 2  # which lets twice as many threads run
+    if work.across and arrays > 2:
+        usual //= 2
+    if work.across or work.program.format.bits == 64:  # these need the rest for their totals
+        most = usual
     # Across rows, eight neighbouring threads at least must read one run of memory.
     largest = THREADS // 8 if work.across else MOST_THREADS
-    group = min(_power_of_two(_covering(length, min(PACKETS, most))), largest)
+    group = min(_power_of_two(_covering(length, min(PACKETS, usual))), largest)
     packets = _covering(length, group)
-    # Past PACKETS, only 6, 8, 12 and 16 are used, so that few row lengths need a new kernel.
+    # Past PACKETS, only 6, 8, 12, 16 and so on are used, so that few row lengths need a new kernel.
     packets += -packets % (_power_of_two(packets) // 4 or 1)
     return (group, packets) if 0 < packets <= most else None
 
 
 def _streaming(work: Work) -> tuple[int, int]:
-    side_by_side = min(_power_of_two(places(work.between)), 32) if work.across else 1
+    side_by_side = min(_power_of_two(places(work.between)), 16) if work.across else 1
     return THREADS // side_by_side, 2
 
 

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from scipy import special
 
 from fastact.bench.cases import Case
@@ -11,23 +10,23 @@ from fastact.bench.peers import Contenders
 from fastact.bench.peers.with_numpy import Steps, prepared
 
 
-def sigmoid(x: Any) -> Steps:
+def sigmoid(xp: Any, x: Any) -> Steps:
     yield (y := special.expit(x))
     yield y * (1 - y)
 
 
-def softplus(x: Any) -> Steps:
+def softplus(xp: Any, x: Any) -> Steps:
     yield special.softplus(x)
     yield special.expit(x)
 
 
-def gelu(x: Any) -> Steps:
-    gate = special.ndtr(x)
+def gelu(xp: Any, x: Any, ndtr: Any = special.ndtr) -> Steps:
+    gate = ndtr(x)
     yield x * gate
-    yield gate + x * np.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
+    yield gate + x * xp.exp(-0.5 * x * x) / math.sqrt(2 * math.pi)
 
 
-def softmax(x: Any, axis: int) -> Steps:
+def softmax(xp: Any, x: Any, axis: int) -> Steps:
     yield special.softmax(x, axis)
 
 

@@ -50,7 +50,10 @@ SPELLINGS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
 
 
 def contenders(case: Case) -> Contenders:
-    x, *rest = (torch.tensor(array) for array in case.arrays())
+    return on_tensors(case, *map(torch.tensor, case.arrays()))
+
+
+def on_tensors(case: Case, x: Any, *rest: Any) -> Contenders:
     ones = torch.ones_like(x)
     softmax = partial(torch.softmax, dim=case.axis), None
     value, slope = SPELLINGS.get(case.function, softmax)

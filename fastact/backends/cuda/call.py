@@ -1,0 +1,73 @@
+"""One call's arrays, and where it runs: with the first device array's library, on its stream."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fastact.backends.cuda import driver
+from fastact.backends.cuda.libraries import Library, library_of, type_name
+from fastact.backends.cuda.outline import overwrites_input
+from fastact.backends.cuda.views import Layout, View
+
+
+class Call:
+    __slots__ = ("_arrays", "_library", "_views", "device", "layouts", "other_streams", "stream")
+
+    def __init__(self, names: Sequence[str], arrays: Sequence[Any]) -> None:
+        """The inputs, then the outputs."""
+        views: list[View | None] = []
+        layouts: list[Layout | None] = []
+        streams: dict[int, None] = {}
+        first: Library | None = None
+        device = None
+        for name, array in zip(names, arrays, strict=True):
+            if array is None:
+                view = None
+            elif type(array) is np.ndarray:
+                kind = type_name(name, array.dtype.newbyteorder("="))
+                view = View(float(array), Layout((), (), kind, None), None, None)
+            else:
+                library = library_of(array)
+                first, view = first or library, library.view(name, array)
+                if view.stream is not None:
+                    streams[view.stream or driver.LEGACY_STREAM] = None
+                if device is None:
+                    device = view.device
+                elif view.device not in (None, device):
+                    raise ValueError(
+                        f"{name} is on device {view.device}, "
+                        f"but must be on device {device} with the arrays before it"
+                    )
+            views.append(view)
+            layouts.append(view and view.layout)
+        assert first is not None
+        self._arrays, self._views, self._library = arrays, views, first
+        self.layouts, self.device = tuple(layouts), device or 0
+        self.stream, *self.other_streams = streams or [driver.LEGACY_STREAM]
+
+    def overwrites_input(self, inputs: int) -> bool:
+        """Whether an output overlaps an input without being it."""
+        if not any(self._views[inputs:]):
+            return False
+        outs = [view for view in self._views[inputs:] if view]
+        sources = [v for v in self._views[:inputs] if v and v.layout.misalignment is not None]
+        return (len(outs) > 1 or sources != outs) and overwrites_input(sources, outs)
+
+    def complete(self, results: Sequence[Layout]) -> tuple[list[Any], list[Any]]:
+        """The outputs, allocated where none was given, and the address of every operand."""
+        inputs = len(self._views) - len(results)
+        outputs, addresses = [], [view.address for view in self._views[:inputs] if view]
+        for index, layout in enumerate(results, inputs):
+            array, view = self._arrays[index], self._views[index]
+            if view:
+                library_of(array).mark_written(array)
+                address = view.address
+            else:
+                array, address = self.empty(layout)
+            outputs.append(array)
+            addresses.append(address)
+        return outputs, addresses
+
+    def empty(self, layout: Layout) -> tuple[Any, int]:
+        return self._library.empty(layout, self.device, self.stream)

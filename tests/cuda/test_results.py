@@ -1,0 +1,192 @@
+"""Results through the public calls. Each test runs emulated, and with `-m gpu` on hardware."""
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16, finfo
+from numpy import inf, nan
+from numpy.testing import assert_array_equal
+
+import fastact as fa
+from tests.awkward import CALLS, OVERLAPS, SHAPES, broadcast_shapes, hard_inputs, layouts
+from tests.references import SETTINGS
+
+pytestmark = pytest.mark.cuda
+
+HALVES = [np.float16, bfloat16]
+ALL_TYPES = [np.float32, np.float64, *HALVES]
+# How memory is reached does not depend on the formula.
+SOME_CALLS = [c for c in CALLS if c.name == "leaky_relu.both" or "backward_y-axis" in c.name]
+
+
+def assert_same_bits(got, expected):
+    assert_array_equal(got, expected, strict=True)
+    assert_array_equal(*(np.signbit(a) & ~np.isnan(a) for a in (got, expected)))
+
+
+def assert_rounded(got, exact, ulps=1, at_least=0.0):
+    """Within so many ULP of a float64 result."""
+    info = finfo(got.dtype)
+    with np.errstate(all="ignore"):
+        size = np.maximum(np.maximum(abs(exact), at_least), float(info.smallest_normal))
+        error = abs(got.astype(float) - exact) / (2 ** np.floor(np.log2(size)) * float(info.eps))
+        same = (got == exact.astype(got.dtype)) | (np.isnan(exact) & np.isnan(got))
+        wrong = ~same & ~(error <= ulps)
+    assert not wrong.any(), (got[wrong][:5], exact[wrong][:5])
+
+
+def samples(shape, dtype, rng):
+    return [np.array(rng.uniform(-1, 1, shape)).astype(dtype) for _ in range(2)]
+
+
+@pytest.mark.parametrize("setting", SETTINGS, ids=str)
+def test_value_and_slope_have_the_cpus_bits(device, setting, dtype, rng):
+    anything = np.frombuffer(rng.bytes(8000), dtype)
+    x = np.concatenate([hard_inputs(setting, dtype, rng), anything])
+    x = x[: x.size // 4 * 4]
+    results = setting.function.value_and_grad(device.put(x), **setting.parameters)
+    expected = setting.function.value_and_grad(x, **setting.parameters)
+    for result, on_cpu in zip(results, expected, strict=True):
+        assert_same_bits(device.get(result), on_cpu)
+
+
+@pytest.mark.parametrize("half", HALVES)
+@pytest.mark.parametrize("setting", SETTINGS, ids=str)
+def test_every_half_precision_input_is_within_one_ulp(device, setting, half):
+    x = np.arange(1 << 16, dtype=np.uint16).view(half)
+    results = setting.function.value_and_grad(device.put(x), **setting.parameters)
+    given = setting.parameters.items()
+    rounded = {k: v if isinstance(v, str) else float(np.float32(v)) for k, v in given}
+    with np.errstate(invalid="ignore"):
+        wide = x.astype(float)
+        near_root = abs(wide - setting.reference.slope_root) <= 1
+    y, slope = setting.function.value_and_grad(wide, **rounded)
+    assert_rounded(device.get(results[0]), y)
+    assert_rounded(device.get(results[1]), slope, at_least=near_root / 8)
+
+
+@pytest.mark.parametrize("dtype", ALL_TYPES)
+@pytest.mark.parametrize("call", CALLS, ids=str)
+def test_every_call_form(device, call, dtype, rng):
+    x, other = samples((24, 40), dtype, rng)
+    results = list(map(device.get, call(*device.put(x, other))))
+    if dtype not in HALVES:
+        call.check(results, call(x, other))
+        return
+    for result, exact in zip(results, call(x.astype(float), other.astype(float)), strict=True):
+        assert result.dtype == dtype
+        assert_rounded(result, exact, at_least=0.01)
+
+
+@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
+def test_any_layout_of_any_library(any_library, call, rng):
+    device = any_library
+    for shape in SHAPES:
+        x, other = samples(shape, np.float32, rng)
+        expected = call(x, other)
+        for (name, a), (_, b) in zip(layouts(x), layouts(other), strict=True):
+            if not device.can_hold(a):
+                continue
+            given = device.put(a, other)
+            results = call(*given)
+            assert (
+                type(results[0]).__name__ == type(given[0]).__name__
+                or device.library == "interface"
+            )
+            call.check(list(map(device.get, results)), expected, (name, shape))
+            given = device.put(a, b)
+            out = tuple(given[: call.outputs])
+            assert all(r is o for r, o in zip(call(*given, out), out, strict=True))
+            call.check(list(map(device.get, out)), expected, (name, shape))
+
+
+@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
+def test_broadcasts_and_overlaps(device, call, rng):
+    x = samples((3, 5, 8), np.float32, rng)[0]
+    for shape in broadcast_shapes(x.shape):
+        small = samples(shape, np.float32, rng)[0]
+        call.check(list(map(device.get, call(*device.put(x, small)))), call(x, small), shape)
+    for index, views in enumerate(OVERLAPS):
+        x, other, out = views(samples((60, 60), np.float32, rng)[0])
+        expected = call(x, other)
+        x, other, out = device.put(x, other, out)
+        call.check(list(map(device.get, call(x, other, (out, None)))), expected, index)
+
+
+@pytest.mark.parametrize("dtype", ALL_TYPES)
+def test_odd_ends_and_starts_touch_nothing_outside(device, dtype):
+    memory = np.full((3, 24_000), 7, dtype)
+    for key in (np.s_[0, :1], np.s_[0, 1:], np.s_[:, :-3], np.s_[:, 8:-8], np.s_[:, 1:]):
+        for view in (lambda a, key=key: a[key], lambda a: a.reshape(-1)[:-1]):
+            whole, part = device.put(memory, view(memory))
+            fa.linear(part, bias=-4, out=part)
+            expected = memory.copy()
+            view(expected)[...] = 3
+            assert_array_equal(device.get(whole), expected)
+
+
+@pytest.mark.parametrize("other", ["?", *"bBhHiIlL", "e", "f", "d", bfloat16])
+def test_other_types_are_converted_to_that_of_x(device, other, dtype, rng):
+    bias = (rng.normal(0, 3, 64) ** 5).astype(int).astype(other)
+    y = fa.linear(device.put(np.zeros(64, dtype)), bias=device.put(bias))
+    assert_array_equal(device.get(y), bias.astype(dtype), strict=True)
+    if np.dtype(other).kind in "biu":
+        assert_array_equal(device.get(fa.linear(device.put(bias))), bias.astype(float), strict=True)
+
+
+def test_numbers_mix_with_device_arrays(device):
+    x = device.put(np.float32([-2, 4]))
+    assert device.get(fa.prelu(x, bias=np.float64(1))).tolist() == [-0.25, 5]
+    assert device.get(fa.relu.backward(3, x=x)).tolist() == [0, 3]
+    assert device.get(fa.relu(1.0, bias=x)).tolist() == [0, 5]
+    assert device.get(fa.softmax(x, where=False)).tolist() == [0, 0]
+
+
+ROWS = [
+    ((70, 10), 1), ((9, 1000), 1), ((5, 1001), 1), ((2, 5000), 1), ((2, 32_768), 1),
+    ((2, 250_000), 1), ((70_001,), 0), ((10, 72), 0), ((100, 24), 0), ((3000, 40), 0),
+    ((9000, 3), 0), ((3, 50, 4, 16), (1, 3)), ((4, 1), 1),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, bfloat16])
+@pytest.mark.parametrize(("shape", "axis"), ROWS, ids=str)
+def test_softmax_on_every_shape_of_work(device, shape, axis, dtype, rng):
+    x = rng.normal(0, 3, shape).astype(dtype)
+    wide = x.astype(float)
+    bound = 1 if dtype in HALVES else 5 + wide.max(axis, keepdims=True) - wide
+    assert_rounded(device.get(fa.softmax(device.put(x), axis)), fa.softmax(wide, axis), bound)
+
+    dy, bias = rng.uniform(-1, 1, shape).astype(dtype), rng.normal(size=shape[-1]).astype("f")
+    options = {"axis": axis, "scale": 0.5}
+    where = rng.random(shape) < 0.8
+    exact = fa.softmax.backward(dy.astype(float), x=wide, bias=bias, where=where, **options)
+    dy, x, bias, where = device.put(dy, x, bias, where)
+    dx = fa.softmax.backward(dy, x=x, bias=bias, where=where, out=dy, **options)
+    assert_rounded(device.get(dx), exact, 1 if dtype in HALVES else 16, at_least=abs(exact).max())
+
+
+@pytest.mark.parametrize("length", [8, 2000, 40_000])
+def test_special_rows(device, length):
+    x = np.full((5, length), -inf, np.float32)
+    x[1, [1, -1]], x[1, 2], x[2, -2], x[3, 3], x[4] = inf, 3e38, nan, 5, -3e38
+    for axis, given in ((1, x), (0, x.T.copy())):
+        y = device.get(fa.softmax(device.put(given), axis))
+        assert_array_equal(y, fa.softmax(given, axis))
+
+
+def test_a_long_row_keeps_its_small_terms(device):
+    x = np.full((1 << 18, 4), -17, np.float32)
+    x[0] = 0
+    y = device.get(fa.softmax(device.put(x), axis=0))
+    assert_rounded(y, fa.softmax(x.astype(float), axis=0), 5)
+
+
+@pytest.mark.parametrize("shape", [(), (0, 8), (8, 0), (3, 5, 8), (700, 8), (2, 20_000)], ids=str)
+def test_prelu_sums_dalpha(device, shape, rng):
+    x, dy = (np.array(rng.integers(-9, 9, shape), np.float32) for _ in range(2))
+    for alpha_shape in broadcast_shapes(shape):
+        alpha = samples(alpha_shape, np.float32, rng)[0]
+        on_device = device.put(dy, x, alpha)
+        results = fa.prelu.backward(on_device[0], x=on_device[1], alpha=on_device[2])
+        for result, expected in zip(results, fa.prelu.backward(dy, x=x, alpha=alpha), strict=True):
+            assert_array_equal(device.get(result), np.asarray(expected), strict=True)

@@ -1,4 +1,7 @@
-"""fastact beside its peers. They take turns in one process, in `setup_cache`."""
+"""fastact beside its peers. They take turns in one process, in `setup_cache`.
+
+Each peer's own time is tracked at the middle size.
+"""
 
 import math
 from statistics import geometric_mean
@@ -6,8 +9,6 @@ from statistics import geometric_mean
 from fastact.bench import peers
 from fastact.bench.cases import CALLS, FUNCTIONS, SHAPES, SIZES, Case, softmax_cases
 from fastact.bench.timing import best_peer, everyone, level_the_field, take_turns
-
-LIBRARIES = ["fastact", *peers.NAMES]
 
 
 def tracked(unit, **parameters):
@@ -43,9 +44,13 @@ class Elementwise:
             {(f, c, n): Case(f, c, shapes[n]) for f in FUNCTIONS for c in CALLS for n in SIZES}
         )
 
-    @tracked("ns per element", function=FUNCTIONS, call=CALLS, size=SIZES, library=LIBRARIES)
-    def track_time(self, results, function, call, size, library):
-        return results[function, call, size].get(library, math.nan)
+    @tracked("ns per element", function=FUNCTIONS, call=CALLS, size=SIZES)
+    def track_time(self, results, function, call, size):
+        return results[function, call, size]["fastact"]
+
+    @tracked("ns per element", function=FUNCTIONS, call=CALLS, peer=peers.NAMES)
+    def track_peer_time(self, results, function, call, peer):
+        return results[function, call, SIZES[1]].get(peer, math.nan)
 
     @tracked("times the best peer's speed", function=FUNCTIONS, call=CALLS, size=SIZES)
     def track_speedup(self, results, function, call, size):
@@ -64,9 +69,13 @@ class Softmax:
     def setup_cache(self):
         return race({(rows, n): case for n in SIZES for rows, case in softmax_cases(n).items()})
 
-    @tracked("ns per element", rows=rows, size=SIZES, library=LIBRARIES)
-    def track_time(self, results, rows, size, library):
-        return results[rows, size].get(library, math.nan)
+    @tracked("ns per element", rows=rows, size=SIZES)
+    def track_time(self, results, rows, size):
+        return results[rows, size]["fastact"]
+
+    @tracked("ns per element", rows=rows, peer=peers.NAMES)
+    def track_peer_time(self, results, rows, peer):
+        return results[rows, SIZES[1]].get(peer, math.nan)
 
     @tracked("times the best peer's speed", rows=rows, size=SIZES)
     def track_speedup(self, results, rows, size):

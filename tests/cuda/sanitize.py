@@ -1,12 +1,13 @@
 """One launch of each shape of kernel, for compute-sanitizer: `python -m tests.cuda.sanitize`."""
 
-import cupy
 import numpy as np
 
 import fastact as fa
 from tests.cuda.test_results import ROWS
 
 if __name__ == "__main__":
+    import cupy
+
     cupy.cuda.set_allocator(None)  # in a pool, an overrun would land in memory that is allocated
     for dtype in (np.float16, np.float32, np.float64):
         for shape, axis in ROWS:

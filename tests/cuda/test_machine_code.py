@@ -31,7 +31,7 @@ def compiled(request, emulated, monkeypatch, tmp_path):
         kernel = compile_kernel(program, blueprint, capability)
         (tmp_path / "cubin").write_bytes(kernel.cubin)
         listing = subprocess.check_output([nvdisasm, "-c", tmp_path / "cubin"], text=True)
-        assert "sm_{}{}".format(*capability) in listing
+        assert re.search("(?i)sm_?{}{}".format(*capability), listing)
         # Leave out the subroutine that division calls for extreme exponents.
         (own,) = (part for part in listing.split("-- .text.") if part.startswith(kernel.name))
         opcodes = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+\s+)?(?!NOP)([A-Z][\w.]*)", own)

@@ -8,6 +8,7 @@ array([9.35762297e-14, 2.50000000e-01])
 from collections.abc import Mapping
 from types import MappingProxyType
 
+from fastact.backends.selection import use_backend
 from fastact.catalogue import exponential, gaussian, piecewise, rows, sigmoidal
 from fastact.dispatch.activation import Activation, LearnedActivation
 from fastact.dispatch.arrays import backend_for
@@ -29,6 +30,7 @@ __all__ = [
     "softplus",
     "step",
     "tanh",
+    "use_backend",
 ]
 
 linear = Activation(piecewise.linear)

@@ -3,10 +3,13 @@
 A formula declares each parameter through its default, as in `beta: Expr = number(1.0)`.
 """
 
+import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
+from fastact.expr.form import Number
 from fastact.expr.graph import Expr
 
 
@@ -17,6 +20,21 @@ class Elementwise(NamedTuple):
     """The slope again, from the value y and the parameters."""
     ambiguous: Callable[..., bool] | None = None
     """From the parameters as floats: whether y then fails to determine the slope."""
+
+    def declared(self, kind: type) -> dict[str, Any]:
+        """The parameters of one kind, by name."""
+        parameters = inspect.signature(self.formula).parameters.values()
+        return {p.name: p.default for p in parameters if isinstance(p.default, kind)}
+
+    @property
+    def numbers(self) -> tuple[Number, ...]:
+        return tuple(s.rule._replace(name=name) for name, s in self.declared(Scalar).items())
+
+    @property
+    def variants(self) -> list[tuple[str, ...]]:
+        """Every combination of choices."""
+        choices = self.declared(Choice).values()
+        return list(product(*(dict.fromkeys(choice.options.values()) for choice in choices)))
 
 
 class AlongRows(NamedTuple):
@@ -38,8 +56,7 @@ def along_rows(**rest: Any) -> Callable[[Callable[[Expr], Expr]], AlongRows]:
 
 class Scalar(NamedTuple):
     default: float | None
-    may_be_zero: bool
-    may_be_infinite: bool
+    rule: Number
 
 
 class Choice(NamedTuple):
@@ -53,7 +70,7 @@ class Learned(NamedTuple):
 
 def number(default: float | None, *, zero: bool = True, infinite: bool = False) -> Any:
     """A run-time scalar, which may or may not be 0 or infinite. A default of None is +inf."""
-    return Scalar(default, zero, infinite)
+    return Scalar(default, Number("", zero, infinite))
 
 
 def choice(*words: str, aliases: Mapping[bool, str]) -> Any:

@@ -1,6 +1,5 @@
 """`Activation`: a catalogue entry, made callable on arrays."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastact.catalogue.definition import Elementwise
@@ -23,16 +22,13 @@ class Activation(Public, Calls):
 
     def __init__(self, definition: Elementwise) -> None:
         self._definition = definition
-        self._parameters = Parameters(definition.formula)
-        self.__signature__ = self._parameters.signature
+        parameters = Parameters(definition.formula)
+        self.__signature__ = parameters.signature
         Public.__init__(self, definition.formula)
-        Calls.__init__(self, self._parameters)
+        Calls.__init__(self, parameters)
 
     def _forms(self, choices: tuple[str, ...]) -> ElementwiseForms:
-        parameters = self._parameters
-        chosen = dict(zip(parameters.choices, choices, strict=True))
-        variant = self._definition._replace(formula=partial(self._definition.formula, **chosen))
-        return elementwise_forms(variant, parameters.numbers, parameters.learned)
+        return elementwise_forms(self._definition, choices)
 
     def _require_slope_from_output(self, numbers: tuple[float, ...], named: dict[str, Any]) -> None:
         _, from_output, ambiguous = self._definition

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fastact.backends import selection
 from fastact.backends.cpu.executor import Executor
 from fastact.expr.form import Form
 
@@ -41,8 +42,8 @@ def adapt(
 
 
 def backend_for(x: Any) -> str:
-    """The back end that a call on this array runs on: "cuda" or "numba"."""
-    return "cuda" if _on_device(x) else "numba"
+    """The back end that a call on this array runs on: "cuda", "numba" or "cython"."""
+    return "cuda" if _on_device(x) else selection.current().name
 
 
 def _on_device(given: Any) -> bool:

@@ -48,8 +48,8 @@ cdef class Calls:
             return self.defaults
         if identical(args, named, bound.args, bound.named):
             return bound
-        if len(args) == len(self.parameters.declared) == len(self.parameters.learned) and not named:
-            bound = Bound.__new__(Bound)  # nothing but arrays, which the executor checks
+        if self.parameters.only_arrays and len(args) == len(self.parameters.declared) and not named:
+            bound = Bound.__new__(Bound)  # the executor checks arrays
             bound.executors, bound.numbers = self.defaults.executors, ()
             bound.learned = tuple([as_operand(array) for array in args])
             return bound

@@ -4,10 +4,10 @@ from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
-from fastact.catalogue.definition import AlongRows, Elementwise
+from fastact.catalogue.definition import AlongRows, Choice, Elementwise, Learned
 from fastact.expr import graph
 from fastact.expr.form import Form, Number
-from fastact.expr.graph import Expr
+from fastact.expr.graph import Expr, seam
 
 SCALE = Number("scale")
 
@@ -26,17 +26,18 @@ class RowForms(NamedTuple):
     backward_from_output: Form
 
 
-def elementwise_forms(
-    definition: Elementwise, numbers: tuple[Number, ...], learned: tuple[str, ...]
-) -> ElementwiseForms:
+def elementwise_forms(definition: Elementwise, choices: tuple[str, ...]) -> ElementwiseForms:
+    chosen = dict(zip(definition.declared(Choice), choices, strict=True))
+    numbers, learned = definition.numbers, tuple(definition.declared(Learned))
+
     def at(x: Expr, bias: Expr | None, **parameters: Expr) -> tuple[Expr, ...]:
-        return definition.formula(x if bias is None else x + bias, **parameters)
+        return definition.formula(x if bias is None else seam(x + bias), **chosen, **parameters)
 
     def backward(dy: Expr, **rest: Any) -> tuple[Expr, ...]:
         _, slope, *learned_slopes = at(**rest)
         # An element that does not depend on the parameter has no say, even with an infinite dy.
         terms = (graph.where(graph.equal(s, 0), 0, dy * s) for s in learned_slopes)
-        return dy * slope, *map(graph.row_sum, terms)
+        return dy * seam(slope), *map(graph.row_sum, terms)
 
     def backward_from_output(y: Expr, dy: Expr, **parameters: Expr) -> tuple[Expr]:
         assert definition.from_output is not None
@@ -60,7 +61,8 @@ def elementwise_forms(
 
 def row_forms(definition: AlongRows) -> RowForms:
     def logits(x: Expr, scale: Expr, bias: Expr | None, where: Expr | None) -> Expr:
-        return _masked(scale * x if bias is None else graph.fma(scale, x, bias), where, -inf)
+        scaled = scale * x if bias is None else graph.fma(scale, x, bias)
+        return seam(_masked(scaled, where, -inf))
 
     def value(where: Expr | None, **rest: Any) -> tuple[Expr]:
         # Masked again, for the sake of rows with a NaN.

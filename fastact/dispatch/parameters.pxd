@@ -1,5 +1,5 @@
 cdef class Parameters:
-    cdef readonly tuple numbers, learned, choices
+    cdef bint only_arrays
     cdef readonly object signature
     cdef str function
     cdef list declared

@@ -5,9 +5,6 @@ from typing import Any
 from fastact.expr.form import Number
 
 class Parameters:
-    choices: tuple[str, ...]
-    numbers: tuple[Number, ...]
-    learned: tuple[str, ...]
     signature: inspect.Signature
     def __init__(self, formula: Callable[..., Any]) -> None: ...
     def read(

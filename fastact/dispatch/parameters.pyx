@@ -9,7 +9,6 @@ from numbers import Real
 import numpy as np
 
 from fastact.catalogue.definition import Choice, Learned, Scalar
-from fastact.expr.form import Number
 
 cdef object asarray = np.asarray
 
@@ -47,7 +46,7 @@ cdef class DeclaredScalar(Declared):
 
     def __init__(self, name, kind):
         self.name, self.default = name, kind.default
-        self.rule = Number(name, kind.may_be_zero, kind.may_be_infinite)
+        self.rule = kind.rule._replace(name=name)
 
     cdef object read(self, given):
         if given is self.default:
@@ -73,11 +72,7 @@ cdef class Parameters:
         x, *own = inspect.signature(formula).parameters.values()
         self.function = formula.__name__
         self.declared = [_DECLARED[type(p.default)](p.name, p.default) for p in own]
-        self.choices = tuple([p.name for p in own if isinstance(p.default, Choice)])
-        self.learned = tuple([p.name for p in own if isinstance(p.default, Learned)])
-        self.numbers = tuple(
-            [(<DeclaredScalar>p).rule for p in self.declared if isinstance(p, DeclaredScalar)]
-        )
+        self.only_arrays = all([isinstance(p.default, Learned) for p in own])
         shown = inspect.Parameter
         self.signature = inspect.Signature([
             shown(x.name, x.kind),

@@ -14,6 +14,7 @@ from fastact.expr.formats import Format
 
 Value: TypeAlias = "Expr | float | Fraction"
 
+CONDITIONS = ("less", "less_equal", "equal", "isnan")
 TABLE_SIZE = 16  # one AVX-512 register of float32
 
 
@@ -29,7 +30,8 @@ class Expr:
         self.format = format
         self.args = args
         self.detail = detail
-        self.depth: int = 1 + max((arg.depth for arg in args), default=0)
+        # Counted from the last seam, so that a piece has the same order wherever it stands.
+        self.depth: int = 0 if op == "seam" else 1 + max((a.depth for a in args), default=-1)
 
     def __add__(self, other: Value) -> Expr:
         return apply("add", self, other)
@@ -175,6 +177,11 @@ def remainder(total: Expr) -> Expr:
 def parked(x: Expr) -> Expr:
     """x, held in the first output's memory between two passes over a row, to compute it once."""
     return apply("parked", x)
+
+
+def seam(x: Expr) -> Expr:
+    """x. A back end that is built ahead of time cuts here, so that forms can share the pieces."""
+    return apply("seam", x)
 
 
 def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:

@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from fastact.expr.form import Form
 from fastact.expr.formats import Format
-from fastact.expr.graph import Expr, in_order
+from fastact.expr.graph import CONDITIONS, Expr, in_order
 
 REDUCTIONS = ("row_max", "row_sum")
-CONDITIONS = ("less", "less_equal", "equal", "isnan")
 
 
 class Pass(NamedTuple):

@@ -40,7 +40,7 @@ class Driver:
         return address
 
     def device_of(self, address):
-        return self.devices[address >> GlobalMemory.SPACING]
+        return self.devices.get(address >> GlobalMemory.SPACING, 0)
 
     def cuInit(self, flags):
         return (OK,)
@@ -83,6 +83,15 @@ class Driver:
         ptx.Launch(kernel.parsed[text], (gx, gy), threads, values).run()
         return (OK,)
 
+    def cuMemAllocAsync(self, size, stream):
+        self.queue.append(("allocate", stream))
+        return OK, self.allocate(size)
+
+    def cuMemFreeAsync(self, address, stream):
+        self.queue.append(("free", stream))
+        self.memory.blocks[address >> GlobalMemory.SPACING] = np.empty(0, np.uint8)
+        return (OK,)
+
     def cuEventCreate(self, flags):
         return OK, []
 
@@ -121,7 +130,9 @@ class Array:
 def numba_cuda(driver):
     def device_array(shape, dtype, strides, stream):
         address = driver.allocate(math.prod(shape) * np.dtype(dtype).itemsize)
-        return Array(address, shape, dtype, strides, stream=stream.handle)
+        array = Array(address, shape, dtype, strides, stream=stream.handle if stream else None)
+        array.stream, array.__cuda_ndarray__ = stream, True
+        return array
 
     return SimpleNamespace(
         device_array=device_array, external_stream=lambda handle: SimpleNamespace(handle=handle)
@@ -163,6 +174,9 @@ def torch(driver):
 
         def data_ptr(self):
             return self.address
+
+        def numel(self):
+            return math.prod(self.shape)
 
         def get_device(self):
             return driver.device_of(self.address)

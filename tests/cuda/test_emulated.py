@@ -38,6 +38,23 @@ def test_an_exported_stream_takes_the_work_and_is_exported_again(emulated):
     assert device.driver.queue == [("launch", 2, 900)]
 
 
+def test_a_numba_result_keeps_its_stream_alive_and_invents_none(emulated):
+    x = emulated("interface").put(X)
+    assert fa.relu(x).stream == 0
+    x.extra["stream"] = 900
+    y = fa.relu(x)
+    assert y.stream.exporter is x
+    assert fa.relu(y).stream is y.stream
+
+
+def test_scratch_memory_is_allocated_in_stream_order_so_that_a_graph_can_own_it(emulated):
+    device = emulated()
+    device.driver.current_streams[0] = 700
+    x = device.put(np.zeros(50_000, np.float32))
+    fa.softmax(x, out=x)
+    assert device.driver.queue == [("allocate", 700), *[("launch", 0, 700)] * 3, ("free", 700)]
+
+
 def test_another_arrays_stream_is_ordered_before_and_after(emulated):
     device = emulated("cupy")
     device.driver.current_streams[0] = 700
@@ -126,6 +143,8 @@ def test_bad_input_is_refused_before_anything_is_queued(emulated):
         (TypeError, "has a mask", lambda: fa.relu(masked)),
         (ValueError, "unaligned", lambda: fa.relu(device.at(x.address + 1, (2,), "f4", (4,)))),
         (ValueError, r"x.detach\(\)", lambda: fa.relu(tensor)),
+        (TypeError, "no memory", lambda: fa.relu(type(tensor)(0, (8,), "f4", (4,)))),
+        (TypeError, "axis is", lambda: fa.softmax(x, (True,))),
         (ValueError, "beta=1e-60 is 0.0", lambda: fa.softplus(x, 1e-60)),
         (np.exceptions.AxisError, "axis 2", lambda: fa.softmax(x, 2)),
         (TypeError, "where has dtype float32", lambda: fa.softmax(x, where=x)),

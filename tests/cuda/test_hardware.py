@@ -27,15 +27,16 @@ def torch():
 
 def test_cupy_work_waits_its_turn_on_a_side_stream(cupy):
     x, busy = cupy.array(X), cupy.ones((4096, 4096), np.float32)
-    fa.gelu(x)
     cupy.cuda.Device().synchronize()
     with cupy.cuda.Stream(non_blocking=True) as stream:
-        for _ in range(20):
-            busy @ busy
-        x *= 2
-        y = fa.gelu(x)
+        for products in (1, 20):  # the first round compiles
+            stream.synchronize()
+            for _ in range(products):
+                busy @ busy
+            x *= 2
+            y = fa.gelu(x)
         assert not stream.done, "the call waited for the device"
-        assert_array_equal(y.get(), fa.gelu(2 * X))
+        assert_array_equal(y.get(), fa.gelu(4 * X))
 
 
 def test_a_numba_array_keeps_its_stream():
@@ -51,13 +52,13 @@ def test_a_numba_array_keeps_its_stream():
 def test_a_cupy_graph_captures_a_warmed_up_call(cupy):
     with cupy.cuda.Stream(non_blocking=True) as stream:
         x, y = cupy.zeros(X.shape, X.dtype), cupy.empty(X.shape, X.dtype)
-        fa.gelu(x, out=y)
+        fa.softmax(fa.gelu(x, out=y), out=y)
         stream.begin_capture()
-        fa.gelu(x, out=y)
+        fa.softmax(fa.gelu(x, out=y), out=y)  # with scratch memory
         graph = stream.end_capture()
         x.set(X)
         graph.launch(stream)
-        assert_array_equal(y.get(), fa.gelu(X))
+        np.testing.assert_allclose(y.get(), fa.softmax(fa.gelu(X)), rtol=2e-6)
 
 
 def test_a_pytorch_graph_captures_calls_that_allocate(torch):

@@ -138,6 +138,8 @@ def test_numbers_mix_with_device_arrays(device):
     assert device.get(fa.prelu(x, bias=np.float64(1))).tolist() == [-0.25, 5]
     assert device.get(fa.relu.backward(3, x=x)).tolist() == [0, 3]
     assert device.get(fa.relu(1.0, bias=x)).tolist() == [0, 5]
+    large = np.int64(2**60 + 2**36 + 1)
+    assert (device.get(fa.linear(x, bias=large)) == np.float32(large)).all()
     assert device.get(fa.softmax(x, where=False)).tolist() == [0, 0]
 
 

@@ -116,13 +116,18 @@ cdef object chosen_axes(axis, int ndim):
         return (axis + ndim if axis < 0 else axis,)
     if ndim == 0 and type(axis) is int and axis in (0, -1):  # as NumPy's reductions allow
         return ()
-    axes = axis if isinstance(axis, (tuple, list)) else [axis]
+    axes = integer_axes(axis)
     for each in axes:
-        if isinstance(each, bool) or not isinstance(each, Integral):
-            raise TypeError(f"axis is {axis!r}, but must be an int, a tuple of ints or None")
         if not -ndim <= each < ndim:
             raise AxisError(each, ndim)
     return normalize_axis_tuple(axes, ndim, "axis")
+
+
+def integer_axes(axis):
+    axes = axis if isinstance(axis, (tuple, list)) else [axis]
+    if not all([isinstance(each, Integral) and not isinstance(each, bool) for each in axes]):
+        raise TypeError(f"axis is {axis!r}, but must be an int, a tuple of ints or None")
+    return tuple([int(each) for each in axes])
 
 
 cdef void select_broadcast_axes(Job *job, cnp.ndarray array) noexcept:

@@ -2,6 +2,7 @@
 
 cimport cython
 cimport numpy as cnp
+from cpython.contextvars cimport get_value
 
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
 from fastact.backends.common.layout cimport Shape
@@ -14,6 +15,7 @@ from fastact.backends.cpu.walk cimport walk
 
 import numpy as np
 
+from fastact.backends import selection
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
 
@@ -22,15 +24,16 @@ cnp.import_array()
 cdef enum:
     GIL_FREE_SIZE = 1 << 14  # a smaller call is over in microseconds
 
+cdef object REQUESTED = selection.REQUESTED
+
 
 @cython.final
 cdef class Compiled:
     def __init__(self, program, across):
-        from fastact.backends.numba.compiler import compile_kernel  # Numba is slow to import
-
         assert len(program.passes) <= MAX_PASSES
-        self.code = compile_kernel(program, across)
-        self.kernel.run = <void (*)(Tile *) noexcept nogil><size_t>self.code.address
+        self.code = selection.compiler().compile_kernel(program, across)
+        self.kernel.run = <void (*)(Tile *, void *) noexcept nogil><size_t>self.code.address
+        self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
         self.kernel.pass_count = len(program.passes)
         for index, sweep in enumerate(program.passes):
@@ -43,7 +46,7 @@ cdef class Executor(Binder):
     def __init__(self, form, adapt):
         super().__init__(form, takes_halves=False)
         self.adapt = adapt
-        self.kernels = [None] * (4 << len(form.inputs))
+        self.kernels = [None] * ((1 + len(selection.NAMES)) * 4 << len(form.inputs))
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis):
         cdef Job job
@@ -142,7 +145,9 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
 
 
 cdef Compiled kernel_for(Executor self, unsigned given, bint is_double, bint across):
-    cdef unsigned key = given << 2 | is_double << 1 | across
+    requested = get_value(REQUESTED)
+    cdef unsigned backend = 0 if requested is None else 1 + selection.NAMES.index(requested)
+    cdef unsigned key = (backend << len(self.names) | given) << 2 | is_double << 1 | across
     if self.kernels[key] is None:
         names = [self.names[index] for index in range(len(self.names)) if given >> index & 1]
         program = trace(self.form, FLOAT64 if is_double else FLOAT32, names)

@@ -31,7 +31,8 @@ cdef struct Pass:
 
 
 cdef struct Kernel:
-    void (*run)(Tile *) noexcept nogil
+    void (*run)(Tile *, void *context) noexcept nogil
+    void *context
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

@@ -152,7 +152,7 @@ cdef inline void run_tile(
             stage(walker, operand, sweep)
     if plan.flat:
         tile.lines, tile.columns = 1, tile.lines * tile.columns
-    walker.kernel.run(tile)
+    walker.kernel.run(tile, walker.kernel.context)
 
 
 cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:

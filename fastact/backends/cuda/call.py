@@ -12,13 +12,11 @@ from fastact.backends.cuda.views import Layout, View
 
 
 class Call:
-    __slots__ = ("_arrays", "_library", "_views", "device", "layouts", "other_streams", "stream")
-
     def __init__(self, names: Sequence[str], arrays: Sequence[Any]) -> None:
         """The inputs, then the outputs."""
         views: list[View | None] = []
         layouts: list[Layout | None] = []
-        streams: dict[int, None] = {}
+        streams: dict[int, Any] = {}  # and the first array that gave each
         first: Library | None = None
         device = None
         for name, array in zip(names, arrays, strict=True):
@@ -26,12 +24,15 @@ class Call:
                 view = None
             elif type(array) is np.ndarray:
                 kind = type_name(name, array.dtype.newbyteorder("="))
-                view = View(float(array), Layout((), (), kind, None), None, None)
+                view = View(array[()], Layout((), (), kind, None), None, None)
             else:
-                library = library_of(array)
-                first, view = first or library, library.view(name, array)
+                if type(array) is View:  # a temporary
+                    view = array
+                else:
+                    library = library_of(array)
+                    first, view = first or library, library.view(name, array)
                 if view.stream is not None:
-                    streams[view.stream or driver.LEGACY_STREAM] = None
+                    streams.setdefault(view.stream or driver.LEGACY_STREAM, array)
                 if device is None:
                     device = view.device
                 elif view.device not in (None, device):
@@ -45,6 +46,7 @@ class Call:
         self._arrays, self._views, self._library = arrays, views, first
         self.layouts, self.device = tuple(layouts), device or 0
         self.stream, *self.other_streams = streams or [driver.LEGACY_STREAM]
+        self._exporter = streams.get(self.stream)
 
     def overwrites_input(self, inputs: int) -> bool:
         """Whether an output overlaps an input without being it."""
@@ -57,17 +59,25 @@ class Call:
     def complete(self, results: Sequence[Layout]) -> tuple[list[Any], list[Any]]:
         """The outputs, allocated where none was given, and the address of every operand."""
         inputs = len(self._views) - len(results)
-        outputs, addresses = [], [view.address for view in self._views[:inputs] if view]
+        working = np.float64 if results[0].type == "float64" else np.float32
+        outputs, addresses = [], [
+            _rounded(view.address, working) if view.layout.misalignment is None else view.address
+            for view in self._views[:inputs]
+            if view
+        ]
         for index, layout in enumerate(results, inputs):
             array, view = self._arrays[index], self._views[index]
-            if view:
-                library_of(array).mark_written(array)
-                address = view.address
+            if not view:
+                array, address = self._library.empty(layout, self.device, self.stream, self._exporter)
             else:
-                array, address = self.empty(layout)
+                address = view.address
+                if view is not array:
+                    library_of(array).mark_written(array)
             outputs.append(array)
             addresses.append(address)
         return outputs, addresses
 
-    def empty(self, layout: Layout) -> tuple[Any, int]:
-        return self._library.empty(layout, self.device, self.stream)
+
+def _rounded(number: Any, working: Any) -> float:
+    """A float64 is rounded at the launch. On the way there, an integer would round twice."""
+    return float(working(number) if isinstance(number, np.integer) else number)

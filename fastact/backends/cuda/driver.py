@@ -1,5 +1,7 @@
 """Every call into the CUDA driver. None of them waits for the device."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -64,6 +66,20 @@ def launch(
     types: tuple[type, ...],
 ) -> None:
     _checked(api.cuLaunchKernel(kernel, *grid, 1, threads, 1, 1, 0, stream, (values, types), 0))
+
+
+@contextmanager
+def temporary(size: int, stream: int) -> Iterator[int]:
+    """Memory for the work that is queued meanwhile.
+
+    A library's pool would not do: CuPy's would reuse what a captured graph still writes to, and
+    Numba's waits for the device.
+    """
+    address = _checked(api.cuMemAllocAsync(max(size, 1), stream))
+    try:
+        yield int(address)
+    finally:
+        _checked(api.cuMemFreeAsync(address, stream))
 
 
 def order(first: int, then: int) -> None:

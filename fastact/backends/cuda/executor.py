@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import lru_cache
 from operator import add
 from typing import Any, NamedTuple
 
+from fastact.backends.common.binder import integer_axes
 from fastact.backends.cuda import compiler, driver
 from fastact.backends.cuda.blueprint import FORMATS, Blueprint
 from fastact.backends.cuda.call import Call
 from fastact.backends.cuda.outline import Outliner
 from fastact.backends.cuda.plan import Launch, Work, plan
-from fastact.backends.cuda.views import SIZES, Layout
+from fastact.backends.cuda.views import SIZES, Layout, View
 from fastact.expr.form import Form
 from fastact.expr.program import Program, trace
 
@@ -25,7 +27,7 @@ class Recipe(NamedTuple):
     results: list[Layout]
     program: Program
     launches: list[Launch]
-    scratch: Layout | None
+    scratch_bytes: int
     kernels: dict[int, list[Loaded]]
     """For each device, the kernel of each launch."""
 
@@ -43,34 +45,51 @@ class DeviceExecutor:
     ) -> list[Any]:
         """Each input and out is a device array or None. An input may be a 0-d NumPy array too."""
         call = Call(self._names, (*inputs, *outs))
-        recipe = self._recipe(call.layouts, tuple(axis) if type(axis) is list else axis)
+        if type(axis) is not int and axis is not None:
+            axis = integer_axes(axis)  # as a key, (True,) would pass for (1,)
+        recipe = self._recipe(call.layouts, axis)
         if numbers:
             self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
-        if call.overwrites_input(len(inputs)):
-            results = self.run(inputs, numbers, [None] * len(outs), axis)
-            return [
-                result if out is None else _COPIER.run([result], (), [out], None)[0]
-                for result, out in zip(results, outs, strict=True)
-            ]
+        through_copies = call.overwrites_input(len(inputs))
         driver.enter(call.device)
         try:
+            if through_copies:
+                return self._run_through_copies(call, inputs, numbers, outs, axis)
             kernels = recipe.kernels.get(call.device) or self._load(recipe, call.device)
             results, addresses = call.complete(recipe.results)
-            # Allocators free in stream order, so the scratch array need not outlive this call.
-            _kept, scratch = call.empty(recipe.scratch) if recipe.scratch else (None, 0)
             for stream in call.other_streams:
                 driver.order(stream, call.stream)
-            for launch, (kernel, types) in zip(recipe.launches, kernels, strict=True):
-                starts = map(add, addresses, launch.offsets) if any(launch.offsets) else addresses
-                values = (*starts, scratch, *numbers, *launch.integers)
-                driver.launch(
-                    kernel, launch.grid, launch.blueprint.threads, call.stream, values, types
-                )
+            if recipe.scratch_bytes:
+                with driver.temporary(recipe.scratch_bytes, call.stream) as scratch:
+                    _launch(recipe, kernels, call.stream, addresses, (scratch, *numbers))
+            else:
+                _launch(recipe, kernels, call.stream, addresses, (0, *numbers))
             for stream in call.other_streams:
                 driver.order(call.stream, stream)
         finally:
             driver.leave()
         return results
+
+    def _run_through_copies(
+        self,
+        call: Call,
+        inputs: Sequence[Any],
+        numbers: tuple[float, ...],
+        outs: Sequence[Any],
+        axis: Any,
+    ) -> list[Any]:
+        fresh = self._recipe((*call.layouts[: len(inputs)], *[None] * len(outs)), axis).results
+        with ExitStack() as stack:
+
+            def temporary(layout: Layout) -> View:
+                address = stack.enter_context(driver.temporary(layout.dense_bytes, call.stream))
+                return View(address, layout, call.device, call.stream)
+
+            places = [None if o is None else temporary(f) for o, f in zip(outs, fresh, strict=True)]
+            return [
+                result if out is None else _COPIER.run([result], (), [out], None)[0]
+                for result, out in zip(self.run(inputs, numbers, places, axis), outs, strict=True)
+            ]
 
     def _load(self, recipe: Recipe, device: int) -> list[Loaded]:
         capability, kind = driver.compute_capability(device), recipe.results[0].type
@@ -103,9 +122,16 @@ class DeviceExecutor:
         operands = [layout for layout in (*inputs, *results) if layout]
         launches = plan(Work.of(program, given, operands, offsets, axes))
         length = max((launch.scratch_length for launch in launches), default=0)
-        working = program.format.name
-        scratch = Layout((length,), (SIZES[working],), working, 0) if length else None
-        return Recipe(results, program, launches, scratch, {})
+        return Recipe(results, program, launches, length * program.format.bits // 8, {})
+
+
+def _launch(
+    recipe: Recipe, kernels: list[Loaded], stream: int, addresses: list[Any], rest: tuple[Any, ...]
+) -> None:
+    for launch, (kernel, types) in zip(recipe.launches, kernels, strict=True):
+        starts = map(add, addresses, launch.offsets) if any(launch.offsets) else addresses
+        values = (*starts, *rest, *launch.integers)
+        driver.launch(kernel, launch.grid, launch.blueprint.threads, stream, values, types)
 
 
 _COPIER = DeviceExecutor(Form(lambda x: (x,), inputs=("x",)))

@@ -15,8 +15,8 @@ from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout, View
 class Library(Protocol):
     def view(self, name: str, array: Any) -> View: ...
 
-    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
-        """A new array and its address. The device is current."""
+    def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
+        """A new array and its address. The device is current, and `exporter` gave the stream."""
 
     def mark_written(self, array: Any) -> None:
         return None
@@ -47,9 +47,9 @@ class CuPy(Library):
         layout = Layout(array.shape, array.strides, kind, address % PACKET_BYTES)
         return View(address, layout, device, self.cupy.cuda.get_current_stream(device).ptr)
 
-    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+    def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         # Not every CuPy takes strides without memory.
-        memory = self.cupy.cuda.alloc(math.prod(layout.shape) * SIZES[layout.type])
+        memory = self.cupy.cuda.alloc(layout.dense_bytes)
         return self.cupy.ndarray(layout.shape, layout.type, memory, layout.strides), memory.ptr
 
 
@@ -69,12 +69,14 @@ class PyTorch(Library):
                 f"{name} is sparse, nested or lazily negated, but must be a plain tensor"
             )
         address, device, kind = array.data_ptr(), array.get_device(), type_name(name, array.dtype)
+        if not address and array.numel():
+            raise TypeError(f"{name} is a {type(array).__name__} with no memory of its own")
         strides = tuple([stride * SIZES[kind] for stride in array.stride()])
         layout = Layout(tuple(array.shape), strides, kind, address % PACKET_BYTES)
         # As in Triton's launcher: the public way builds a Stream object each time.
         return View(address, layout, device, torch._C._cuda_getCurrentRawStream(device))
 
-    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+    def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         strides = [stride // SIZES[layout.type] for stride in layout.strides]
         dtype = getattr(self.torch, layout.type)
         tensor = self.torch.empty_strided(layout.shape, strides, dtype=dtype, device=device)
@@ -100,17 +102,24 @@ class ArrayInterface(Library):
         address, kind = address or 0, type_name(name, dtype)
         dense = [SIZES[kind] * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
         # Numba's interface calls a broadcast array dense.
-        is_numbas = hasattr(array, "__cuda_ndarray__")
-        strides = tuple(array.strides if is_numbas else interface.get("strides") or dense)
+        strides = tuple(array.strides if _is_numbas(array) else interface.get("strides") or dense)
         layout = Layout(shape, strides, kind, address % PACKET_BYTES, not read_only)
         device = driver.device_of(address) if math.prod(shape) else None
         return View(address, layout, device, interface.get("stream"))
 
-    def empty(self, layout: Layout, device: int, stream: int) -> tuple[Any, int]:
+    def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         # Bound to the stream, the array exports it, so that the next consumer waits for us.
-        bound = cuda.external_stream(stream)
+        if exporter is None or _is_numbas(exporter):
+            bound = getattr(exporter, "stream", 0)
+        else:
+            bound = cuda.external_stream(stream)
+            bound.exporter = exporter  # which may be all that keeps the stream alive
         array = cuda.device_array(layout.shape, layout.type, layout.strides, stream=bound)
         return array, array.__cuda_array_interface__["data"][0]
+
+
+def _is_numbas(array: Any) -> bool:
+    return hasattr(array, "__cuda_ndarray__")
 
 
 def library_of(array: Any) -> Library:

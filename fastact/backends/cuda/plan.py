@@ -122,7 +122,7 @@ def _launches(work: Work, width: int) -> list[Launch]:
             scratch_length = pieces * rows * width * 2 * len(work.program.reductions)
 
     axes = work.between + work.within
-    reach = max(sum(a.length * abs(a.strides[i]) for a in axes) for i in range(len(operands)))
+    reach = max(sum(max(a.length, 1) * abs(a.strides[i]) for a in axes) for i in range(len(operands)))
     # Half the range is left for the places past the end that idle threads count.
     bits = 32 if max(reach, 2 * rows, 2 * length, 8 * scratch_length) < 2**31 else 64
     integers = (*describe(work.between, bits), *describe(work.within, bits), pieces, piece_length)
@@ -161,7 +161,7 @@ def _holding(work: Work, width: int) -> tuple[int, int] | None:
 
 def _streaming(work: Work) -> tuple[int, int]:
     side_by_side = min(_power_of_two(places(work.between)), 16) if work.across else 1
-    return THREADS // side_by_side, 2
+    return (THREADS // side_by_side if places(work.within) else 1), 2
 
 
 def _covering(count: int, size: int) -> int:

@@ -1,5 +1,6 @@
 """A device array, as far as a launch needs to know it."""
 
+import math
 from typing import Any, NamedTuple
 
 PACKET_BYTES = 16  # the widest access
@@ -22,6 +23,10 @@ class Layout(NamedTuple):
     misalignment: int | None
     """The address modulo PACKET_BYTES, or None for a number that is passed by value."""
     writeable: bool = True
+
+    @property
+    def dense_bytes(self) -> int:
+        return math.prod(self.shape) * SIZES[self.type]
 
 
 class View(NamedTuple):

@@ -36,6 +36,7 @@ class Emitter:
             "shift_right": partial(self._shifted, builder.lshr),
             "ldexp": partial(self.inline, ldexp_in_steps),
             "parked": lambda x: x,
+            "seam": lambda x: x,
         }
 
     def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:

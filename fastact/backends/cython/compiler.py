@@ -1,0 +1,62 @@
+"""Put a program's kernel together from the loops that were built."""
+
+from functools import cache
+from importlib import import_module
+from itertools import count
+
+from numpy._core._multiarray_umath import __cpu_features__
+
+from fastact.backends.cython.runner import Runner
+from fastact.backends.cython.source import loop_of
+from fastact.backends.cython.stages import Stage, stages_of
+from fastact.backends.cython.targets import TARGETS
+from fastact.expr.graph import Expr
+from fastact.expr.program import Pass, Program
+
+
+@cache
+def instruction_set() -> str:
+    """The best that NumPy finds in this CPU."""
+    return next(name for name, target in TARGETS.items() if all(map(__cpu_features__.get, target.needs)))
+
+
+def compile_kernel(program: Program, across: bool) -> Runner:
+    sweeps = [_describe(program, sweep) for sweep in program.passes]
+    return Runner(program.format.bits // 8, across, sweeps)
+
+
+def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[int, ...]]]:
+    """Every array in the pass gets a slot. See `Sweep` in runner.pyx."""
+    stages, new = stages_of(sweep), count()
+    totals = {node: next(new) for node in sweep.totals}
+    per_row = {node: next(new) for node in sweep.per_row}
+    slots = {node: next(new) for node in (*sweep.per_row, *sweep.loads, *stages.seams)}
+    results = [next(new) for _ in stages.last.results]
+
+    def step(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> tuple[int, ...]:
+        return _address(stage, program), *(sources[node] for node in stage.sources), *targets
+
+    def reduction(node: Expr) -> int:
+        return program.reductions.index(node.args[0] if node.op == "remainder" else node)
+
+    terms = zip(sweep.reductions, results[len(sweep.stores) :], strict=True)
+    return {
+        "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
+        "row_steps": [step(stage, totals, list(per_row.values())) for stage in stages.per_row],
+        "spreads": [(slots[node], slot, 0) for node, slot in per_row.items()],
+        "loads": [(slots[n], operand, n.op == "mask") for n, operand in sweep.loads.items()],
+        "steps": [
+            *(step(stage, slots, [slots[seam]]) for seam, stage in stages.seams.items()),
+            step(stages.last, slots, results),
+        ],
+        "stores": [(s, operand, 0) for s, operand in zip(results, sweep.stores, strict=False)],
+        "terms": [(slot, reduction(node), node.op == "row_max") for node, slot in terms],
+    }
+
+
+def _address(stage: Stage, program: Program) -> int:
+    built: dict[str, int] = import_module(f"{__package__}.loops_{instruction_set()}").ADDRESSES
+    name = loop_of(stage, program.numbers).name
+    if name not in built:
+        raise RuntimeError("a formula has changed since fastact was built: install it again")
+    return built[name]

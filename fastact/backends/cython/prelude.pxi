@@ -1,0 +1,42 @@
+# What the generated loops are written in.
+
+from libc.math cimport INFINITY, NAN, copysign, copysignf, fabs, fabsf, fma, fmaf
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy
+
+cdef extern from *:
+    ctypedef float *floats "float *__restrict"
+    ctypedef double *doubles "double *__restrict"
+    ctypedef char *bytes_ "char *__restrict"
+
+ctypedef fused real:
+    float
+    double
+
+
+cdef inline real pick(bint condition, real a, real b) noexcept nogil:
+    return a if condition else b
+
+
+cdef inline uint32_t bitsf(float x) noexcept nogil:
+    cdef uint32_t result = 0
+    memcpy(&result, &x, sizeof(x))
+    return result
+
+
+cdef inline uint64_t bits(double x) noexcept nogil:
+    cdef uint64_t result = 0
+    memcpy(&result, &x, sizeof(x))
+    return result
+
+
+cdef inline float from_bitsf(uint32_t x) noexcept nogil:
+    cdef float result = 0
+    memcpy(&result, &x, sizeof(x))
+    return result
+
+
+cdef inline double from_bits(uint64_t x) noexcept nogil:
+    cdef double result = 0
+    memcpy(&result, &x, sizeof(x))
+    return result

@@ -1,0 +1,6 @@
+class Runner:
+    address: int
+    context: int
+    def __init__(
+        self, size: int, across: bool, sweeps: list[dict[str, list[tuple[int, ...]]]]
+    ) -> None: ...

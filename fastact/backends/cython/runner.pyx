@@ -1,0 +1,257 @@
+"""A kernel that runs built loops one after another, on chunks that stay in the L1 cache."""
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.string cimport memcpy
+
+from fastact.backends.cpu.kernel cimport Tile, TileOperand
+from fastact.backends.cython.totals cimport Totals, clear, read, take_across, take_along
+
+cdef enum:
+    CHUNK_BYTES = 2048
+    MOST_SLOTS = 24
+    MOST = 12  # of anything else
+
+ctypedef void (*Loop)(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil
+
+
+# A loop, and the slots of its arrays. A slot points at one chunk, in an operand or in a buffer.
+cdef struct Step:
+    Loop loop
+    int count
+    int slots[MOST]
+
+
+cdef struct Steps:
+    int count
+    Step each[MOST]
+
+
+cdef struct Link:
+    int slot
+    int other
+    bint flag
+
+
+cdef struct Links:
+    int count
+    Link each[MOST]
+
+
+cdef struct Sweep:
+    Links totals  # from a reduction; the flag picks its remainder
+    Steps row_steps
+    Links spreads  # from a slot with a value for each row
+    Links loads  # from an operand; the flag marks a mask
+    Steps steps
+    Links stores  # to an operand
+    Links terms  # to a reduction; the flag marks a maximum
+
+
+cdef struct Script:
+    int size  # of an item
+    bint across
+    Sweep *sweeps
+
+
+cdef struct State:
+    Tile *tile
+    Script *script
+    Sweep *sweep
+    char *slots[MOST_SLOTS]
+    char *buffers
+
+
+cdef class Runner:
+    cdef Script script
+
+    def __init__(self, size, across, sweeps):
+        self.script = Script(size, across, <Sweep *>PyMem_Calloc(len(sweeps), sizeof(Sweep)))
+        if not self.script.sweeps:
+            raise MemoryError
+        cdef Sweep *sweep = self.script.sweeps
+        for given in sweeps:
+            sweep[0] = Sweep(
+                links(given["totals"]), steps(given["row_steps"]), links(given["spreads"]),
+                links(given["loads"]), steps(given["steps"]), links(given["stores"]),
+                links(given["terms"]),
+            )
+            sweep += 1
+
+    def __dealloc__(self):
+        PyMem_Free(self.script.sweeps)
+
+    @property
+    def address(self):
+        return <size_t>run
+
+    @property
+    def context(self):
+        return <size_t>&self.script
+
+
+cdef Links links(list given) except *:
+    cdef Links made
+    assert len(given) <= MOST
+    made.count = len(given)
+    for i, (slot, other, flag) in enumerate(given):
+        made.each[i] = Link(slot, other, flag)
+    return made
+
+
+cdef Steps steps(list given) except *:
+    cdef Steps made
+    assert len(given) <= MOST
+    made.count = len(given)
+    for i, (address, *slots) in enumerate(given):
+        assert len(slots) <= MOST and max(slots) < MOST_SLOTS
+        made.each[i].loop, made.each[i].count = <Loop><size_t>address, len(slots)
+        for j, slot in enumerate(slots):
+            made.each[i].slots[j] = slot
+    return made
+
+
+cdef void run(Tile *tile, void *context) noexcept nogil:
+    cdef char memory[MOST_SLOTS * CHUNK_BYTES + 64]
+    cdef State state
+    cdef Script *script = <Script *>context
+    cdef Py_ssize_t first, line, column, count, chunk = CHUNK_BYTES // script.size
+    cdef int i
+    state.tile, state.script, state.sweep = tile, script, &script.sweeps[tile.sweep]
+    state.buffers = <char *>memory + (-<size_t>memory) % 64
+    for i in range(MOST_SLOTS):
+        state.slots[i] = buffer(&state, i)
+    if is_direct(&state):
+        chunk = max(tile.columns, 1)
+
+    cdef Py_ssize_t rows = tile.columns if script.across else tile.lines
+    first = 0
+    while first < rows:
+        count = min(rows - first, chunk)
+        start_rows(&state, first, count)
+        if script.across:
+            for line in range(tile.lines):
+                run_chunk(&state, line, first, count, first)
+        else:
+            for line in range(first, first + count):
+                column = 0
+                while column < tile.columns:
+                    run_chunk(&state, line, column, min(tile.columns - column, chunk), first)
+                    column += chunk
+        first += count
+
+
+cdef inline char *buffer(State *state, int slot) noexcept nogil:
+    return state.buffers + slot * CHUNK_BYTES
+
+
+cdef inline bint is_aligned(TileOperand operand, int size) noexcept nogil:
+    return (<size_t>operand.data | operand.line_stride) & (size - 1) == 0
+
+
+cdef inline bint can_read(State *state, Link load) noexcept nogil:
+    """Whether a loop can read this operand where it is. It assumes that no result is there too."""
+    cdef TileOperand operand = state.tile.operands[load.other]
+    cdef int i
+    for i in range(state.sweep.stores.count):
+        if state.tile.operands[state.sweep.stores.each[i].other].data == operand.data:
+            return False
+    return operand.column_stride and (load.flag or is_aligned(operand, state.script.size))
+
+
+cdef inline bint is_direct(State *state) noexcept nogil:
+    """Whether the pass needs no buffer, and so no chunks."""
+    cdef Sweep *sweep = state.sweep
+    cdef int i
+    for i in range(sweep.loads.count):
+        if not can_read(state, sweep.loads.each[i]):
+            return False
+    for i in range(sweep.stores.count):
+        if not is_aligned(state.tile.operands[sweep.stores.each[i].other], state.script.size):
+            return False
+    return sweep.steps.count == 1 and not (sweep.terms.count or sweep.totals.count)
+
+
+cdef inline Totals totals_of(State *state, int reduction, Py_ssize_t row) noexcept nogil:
+    cdef char *high = state.tile.totals + 2 * reduction * state.tile.totals_stride
+    return Totals(<double *>high + row, <double *>(high + state.tile.totals_stride) + row)
+
+
+cdef inline void start_rows(State *state, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    cdef Sweep *sweep = state.sweep
+    cdef Link link
+    cdef int i
+    for i in range(0 if state.tile.resumes else sweep.terms.count):
+        link = sweep.terms.each[i]
+        clear(totals_of(state, link.other, first), count, link.flag)
+    for i in range(sweep.totals.count):
+        link = sweep.totals.each[i]
+        totals = totals_of(state, link.other, first)
+        read(totals, state.slots[link.slot], count, state.script.size, link.flag)
+    run_steps(state, &sweep.row_steps, count)
+
+
+cdef inline void run_steps(State *state, Steps *steps, Py_ssize_t count) noexcept nogil:
+    cdef void *arrays[MOST]
+    cdef int i, j
+    for i in range(steps.count):
+        for j in range(steps.each[i].count):
+            arrays[j] = state.slots[steps.each[i].slots[j]]
+        steps.each[i].loop(arrays, state.tile.numbers, count)
+
+
+cdef inline void fill(char *target, char *item, Py_ssize_t count, int size) noexcept nogil:
+    cdef Py_ssize_t filled = size, total = count * size
+    memcpy(target, item, size)
+    while filled < total:
+        memcpy(target + filled, target, min(filled, total - filled))
+        filled *= 2
+
+
+cdef inline char *address(State *state, Link link, Py_ssize_t line, Py_ssize_t column) noexcept nogil:
+    cdef TileOperand operand = state.tile.operands[link.other]
+    return operand.data + line * operand.line_stride + column * operand.column_stride
+
+
+cdef void run_chunk(
+    State *state, Py_ssize_t line, Py_ssize_t column, Py_ssize_t count, Py_ssize_t first_row
+) noexcept nogil:
+    cdef Sweep *sweep = state.sweep
+    cdef int i, size = state.script.size
+    cdef bint across = state.script.across
+    cdef bint is_new_line = across or column == 0  # otherwise what repeats is in its buffer already
+    cdef Link link
+    cdef char *place
+    for i in range(sweep.spreads.count):
+        link = sweep.spreads.each[i]
+        if across:
+            state.slots[link.slot] = state.slots[link.other]
+        elif is_new_line:
+            place = state.slots[link.other] + (line - first_row) * size
+            fill(state.slots[link.slot], place, count, size)
+    for i in range(sweep.loads.count):
+        link = sweep.loads.each[i]
+        place = address(state, link, line, column)
+        if can_read(state, link):
+            state.slots[link.slot] = place
+        elif state.tile.operands[link.other].column_stride:
+            memcpy(state.slots[link.slot], place, count * (1 if link.flag else size))
+        elif is_new_line:
+            fill(state.slots[link.slot], place, count, 1 if link.flag else size)
+    for i in range(sweep.stores.count):
+        link = sweep.stores.each[i]
+        if is_aligned(state.tile.operands[link.other], size):
+            state.slots[link.slot] = address(state, link, line, column)
+
+    run_steps(state, &sweep.steps, count)
+
+    for i in range(sweep.stores.count):
+        link = sweep.stores.each[i]
+        if not is_aligned(state.tile.operands[link.other], size):
+            memcpy(address(state, link, line, column), state.slots[link.slot], count * size)
+    for i in range(sweep.terms.count):
+        link = sweep.terms.each[i]
+        place = state.slots[link.slot]
+        if across:
+            take_across(totals_of(state, link.other, column), place, count, size, link.flag)
+        else:
+            take_along(totals_of(state, link.other, line), place, count, size, link.flag)

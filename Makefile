@@ -1,7 +1,11 @@
 PYTHON ?= python3
 GPU_TYPES ?= float32 bfloat16 float16 float64
 BIN := .venv/bin
-COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.pxd')
+PYTEST := $(BIN)/python -m pytest -q -n 2 --dist worksteal
+# The formulas are compiled too, into the Cython back end's loops.
+COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.px[di]') \
+	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/backends/cython/*.py) \
+	fastact/dispatch/forms.py
 
 .PHONY: demo test lint benchmarks gpu-check clean
 .SECONDARY:
@@ -10,7 +14,9 @@ demo: .venv/built
 	$(BIN)/python -m fastact bench
 
 test: .venv/built .venv/extra-test
-	$(BIN)/python -m pytest -q
+	$(PYTEST)
+	FASTACT_BACKEND=cython $(PYTEST) tests/catalogue tests/dispatch tests/backends/test_layouts.py \
+		tests/backends/test_memory.py
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check

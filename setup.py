@@ -26,8 +26,14 @@ def loops_for(name, target):
     if not source.exists() or source.read_text() != loops:
         source.parent.mkdir(parents=True, exist_ok=True)
         source.write_text(loops)
-    flags = targets.MSVC_FLAGS + target.msvc_flags if is_msvc else targets.UNIX_FLAGS + target.unix_flags
-    return Extension(f"fastact.backends.cython.{source.stem}", [str(source)], extra_compile_args=list(flags))
+    flags = (
+        targets.MSVC_FLAGS + target.msvc_flags
+        if is_msvc
+        else targets.UNIX_FLAGS + target.unix_flags
+    )
+    return Extension(
+        f"fastact.backends.cython.{source.stem}", [str(source)], extra_compile_args=list(flags)
+    )
 
 
 extensions = [

@@ -51,7 +51,7 @@ def compiler() -> Any:
 def _default() -> Choice:
     if name := os.environ.get("FASTACT_BACKEND"):
         return Choice(_available(name, "FASTACT_BACKEND"), "FASTACT_BACKEND asks for it")
-    problem, is_fault = _numba_problem()
+    problem, is_fault = numba_problem()
     if is_fault:
         warnings.warn(f"fastact uses its slower Cython kernels: {problem}", RuntimeWarning, 1)
     return Choice("cython", problem) if problem else Choice("numba", "it is the fastest")
@@ -60,13 +60,13 @@ def _default() -> Choice:
 def _available(name: str, what: str) -> str:
     if name not in NAMES:
         raise ValueError(f"{what} is {name!r}, but must be 'numba' or 'cython'")
-    if name == "numba" and (problem := _numba_problem()[0]):
+    if name == "numba" and (problem := numba_problem()[0]):
         raise ValueError(f"{what} is 'numba', but {problem}")
     return name
 
 
 @cache
-def _numba_problem() -> tuple[str, bool]:
+def numba_problem() -> tuple[str, bool]:
     """Why Numba cannot be used, if it cannot, and whether that is a fault."""
     try:
         if import_module("numba").config.DISABLE_JIT:

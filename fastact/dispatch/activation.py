@@ -1,12 +1,16 @@
 """`Activation`: a catalogue entry, made callable on arrays."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from fastact.catalogue.definition import Elementwise
 from fastact.dispatch.calls import Calls
 from fastact.dispatch.forms import ElementwiseForms, elementwise_forms
 from fastact.dispatch.parameters import Parameters
 from fastact.dispatch.public import Public
+from fastact.dispatch.ufuncs import ufunc_of
 
 
 class Activation(Public, Calls):
@@ -22,10 +26,20 @@ class Activation(Public, Calls):
 
     def __init__(self, definition: Elementwise) -> None:
         self._definition = definition
-        parameters = Parameters(definition.formula)
+        self._parameters = parameters = Parameters(definition.formula)
         self.__signature__ = parameters.signature
         Public.__init__(self, definition.formula)
         Calls.__init__(self, parameters)
+
+    @cached_property
+    def ufunc(self) -> np.ufunc:
+        """f as a NumPy ufunc, at the default parameters. It needs Numba."""
+        return ufunc_of(self, self.__name__, is_grad=False)
+
+    @cached_property
+    def grad_ufunc(self) -> np.ufunc:
+        """f' as a NumPy ufunc, at the default parameters. It needs Numba."""
+        return ufunc_of(self, f"{self.__name__}_grad", is_grad=True)
 
     def _forms(self, choices: tuple[str, ...]) -> ElementwiseForms:
         return elementwise_forms(self._definition, choices)

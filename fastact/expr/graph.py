@@ -145,6 +145,10 @@ class Column(NamedTuple):
     rows: Sequence[Sequence[float]]
     place: int
 
+    @property
+    def entries(self) -> list[float]:
+        return [row[self.place] for row in self.rows]
+
 
 def lookup(rows: Sequence[Sequence[float]], key: Expr) -> list[Expr]:
     """The row for the quarter of an octave that holds key: [1, 1.25), ... [14, 16)."""

@@ -11,12 +11,21 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_features__
 
 import fastact as fa
-from fastact.backends.numba import compiler
+from fastact.backends import selection
 from tests.references import SETTINGS
 
-TARGETS = {"generic": ""}
+# Code for a CPU without FMA calls the C library, which otherwise uses the instruction here.
+SOFTWARE_FMA = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-FMA,-AVX2"}
+NUMBA, CYTHON = {"FASTACT_BACKEND": "numba"}, {"FASTACT_BACKEND": "cython"}
+TARGETS = {
+    "cython": CYTHON,
+    "numba-baseline": NUMBA | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
+    "cython-baseline": CYTHON | {"FASTACT_INSTRUCTION_SET": "baseline"},
+}
 if __cpu_features__.get("AVX2") and __cpu_features__.get("FMA3"):
-    TARGETS["haswell"] = "+avx,+avx2,+fma"
+    haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+    TARGETS["numba-avx2"] = NUMBA | haswell
+    TARGETS["cython-avx2"] = CYTHON | {"FASTACT_INSTRUCTION_SET": "avx2"}
 
 
 def run(code, **environment):
@@ -40,10 +49,10 @@ def results():
 
 
 @pytest.mark.parametrize("cpu", TARGETS)
-def test_other_instruction_sets_give_the_same_results(cpu, tmp_path):
+def test_other_back_ends_and_instruction_sets_give_the_same_results(cpu, tmp_path):
     path = tmp_path / "results.npz"
     code = f"from {__name__} import np, results; np.savez({str(path)!r}, **results())"
-    run(code, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=TARGETS[cpu])
+    run(code, **TARGETS[cpu], **SOFTWARE_FMA)
     with np.load(path) as theirs:
         for name, ours in results().items():
             if name.startswith("softmax"):
@@ -52,21 +61,14 @@ def test_other_instruction_sets_give_the_same_results(cpu, tmp_path):
                 assert theirs[name].tobytes() == np.array(ours).tobytes(), name
 
 
+@pytest.mark.parametrize("cpu", [name for name in TARGETS if "-" in name])
+def test_the_catalogues_tests_pass_on_other_instruction_sets(cpu):
+    arguments = ["-q", "-p", "no:cacheprovider", "tests/catalogue"]
+    run(f"import sys, pytest; sys.exit(pytest.main({arguments}))", **TARGETS[cpu])
+
+
 def test_importing_fastact_does_not_import_numba():
     run("import sys, fastact; assert not {'numba', 'llvmlite'} & set(sys.modules)")
-
-
-def test_formulas_can_be_traced_before_anything_is_built():
-    run("""
-import sys, types
-sys.modules["fastact"] = package = types.ModuleType("fastact")
-package.__path__ = ["fastact"]
-sys.modules["fastact.backends"] = sys.modules["numba"] = None
-from fastact.catalogue import gaussian, rows
-from fastact.dispatch.forms import row_forms
-from fastact.expr import formats, program
-assert len(program.trace(row_forms(rows.softmax).value, formats.FLOAT32, ["x"]).passes) == 3
-""")
 
 
 def test_threads_may_make_their_first_calls_at_once():
@@ -82,7 +84,7 @@ assert all((y == fa.elu(x, alpha)).all() for alpha, y in enumerate(results))
 
 def test_a_new_number_compiles_nothing(monkeypatch):
     fa.relu(1.0), fa.softplus(1.0), fa.softmax([1.0])
-    monkeypatch.delattr(compiler, "compile_kernel")
+    monkeypatch.delattr(selection, "compiler")
     assert fa.relu(9.0, 0.3, 7, 2) == 7
     assert fa.softplus(100.0, beta=17) == 100
     assert fa.softmax([1.0], scale=3) == 1

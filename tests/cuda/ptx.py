@@ -149,6 +149,8 @@ class Launch:
                     loaded = memory.load(addresses, dtype, len(names), self.active)
                     for name, values in zip(names, loaded, strict=True):
                         self.write(name, values)
+            case ["cvta", "to", "global", _]:
+                self.write(target, self.read(sources[0], dtype))
             case ["bar", "sync"]:
                 self.shared.barrier(self.active)
             case ["shfl", "sync", "bfly", "b32"]:

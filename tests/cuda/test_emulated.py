@@ -4,12 +4,16 @@ import re
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
+from numba.cuda.core import entrypoints
 from numpy.testing import assert_array_equal
 
 import fastact as fa
 from fastact.backends.cuda import course, plan
+from fastact.backends.cuda.toolkit import cuda
+from tests.cuda import ptx
 from tests.cuda.memory import DeviceError
 
 pytestmark = pytest.mark.cuda
@@ -164,7 +168,7 @@ def test_an_older_gpu_runs_all_but_the_half_types(emulated):
 
 def test_the_emulation_notices_an_out_of_bounds_store(emulated):
     device = emulated()
-    device.driver.tamper = lambda ptx: re.sub(r"(st\.global\S*\s+\[%\w+)\]", r"\1+16]", ptx)
+    device.driver.tamper = lambda text: re.sub(r"(st\.global\S*\s+\[%\w+)\]", r"\1+16]", text)
     with pytest.raises(DeviceError, match="out-of-bounds"):
         fa.relu(device.put(X))
 
@@ -177,7 +181,7 @@ def test_the_emulation_notices_a_misaligned_load(emulated, monkeypatch):
 
 def test_the_emulation_notices_a_missing_barrier(emulated):
     device = emulated()
-    device.driver.tamper = lambda ptx: re.sub(r"bar\.sync\s+0;", "", ptx, count=1)
+    device.driver.tamper = lambda text: re.sub(r"bar\.sync\s+0;", "", text, count=1)
     with pytest.raises(DeviceError, match="no barrier"):
         fa.softmax(device.put(np.zeros(4096, np.float32)))
 
@@ -211,3 +215,18 @@ vars(np).pop("row_stack", None)
 import fastact.backends.cuda.toolkit
 assert not hasattr(np, "row_stack")
 """)
+
+
+def test_an_activation_inlines_into_a_users_kernel(emulated, dtype, rng):
+    def kernel(x, y):
+        i = cuda.threadIdx.x
+        x[i], y[i] = fa.gelu.value_and_grad(x[i], bias=1)
+
+    device, x = emulated(), rng.normal(0, 5, 64).astype(dtype)
+    arrays = device.put(x, np.zeros_like(x))
+    entrypoints.init_all()  # which cuda.jit does, and compile_ptx does not
+    pointer = numba.types.CPointer(numba.from_dtype(dtype))
+    text, _ = cuda.compile_ptx(kernel, (pointer, pointer), cc=(9, 0), launch_bounds=64)
+    addresses = [np.uint64(array.address) for array in arrays]
+    ptx.Launch(ptx.Kernel(text, device.driver.memory), (1, 1), 64, addresses).run()
+    assert_array_equal(list(map(device.get, arrays)), fa.gelu.value_and_grad(x, bias=1))

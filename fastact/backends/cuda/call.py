@@ -60,15 +60,22 @@ class Call:
         """The outputs, allocated where none was given, and the address of every operand."""
         inputs = len(self._views) - len(results)
         working = np.float64 if results[0].type == "float64" else np.float32
-        outputs, addresses = [], [
-            _rounded(view.address, working) if view.layout.misalignment is None else view.address
-            for view in self._views[:inputs]
-            if view
-        ]
+        outputs, addresses = (
+            [],
+            [
+                _rounded(view.address, working)
+                if view.layout.misalignment is None
+                else view.address
+                for view in self._views[:inputs]
+                if view
+            ],
+        )
         for index, layout in enumerate(results, inputs):
             array, view = self._arrays[index], self._views[index]
             if not view:
-                array, address = self._library.empty(layout, self.device, self.stream, self._exporter)
+                array, address = self._library.empty(
+                    layout, self.device, self.stream, self._exporter
+                )
             else:
                 address = view.address
                 if view is not array:

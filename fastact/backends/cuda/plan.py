@@ -122,7 +122,9 @@ def _launches(work: Work, width: int) -> list[Launch]:
             scratch_length = pieces * rows * width * 2 * len(work.program.reductions)
 
     axes = work.between + work.within
-    reach = max(sum(max(a.length, 1) * abs(a.strides[i]) for a in axes) for i in range(len(operands)))
+    reach = max(
+        sum(max(a.length, 1) * abs(a.strides[i]) for a in axes) for i in range(len(operands))
+    )
     # Half the range is left for the places past the end that idle threads count.
     bits = 32 if max(reach, 2 * rows, 2 * length, 8 * scratch_length) < 2**31 else 64
     integers = (*describe(work.between, bits), *describe(work.within, bits), pieces, piece_length)

@@ -1,5 +1,6 @@
 """Put a program's kernel together from the loops that were built."""
 
+import os
 from functools import cache
 from importlib import import_module
 from itertools import count
@@ -16,8 +17,12 @@ from fastact.expr.program import Pass, Program
 
 @cache
 def instruction_set() -> str:
-    """The best that NumPy finds in this CPU."""
-    return next(name for name, target in TARGETS.items() if all(map(__cpu_features__.get, target.needs)))
+    """The best that NumPy finds in this CPU, unless FASTACT_INSTRUCTION_SET names a lesser one."""
+    usable = [name for name, t in TARGETS.items() if all(map(__cpu_features__.get, t.needs))]
+    wanted = os.environ.get("FASTACT_INSTRUCTION_SET") or usable[0]
+    if wanted not in usable:
+        raise ValueError(f"FASTACT_INSTRUCTION_SET is {wanted!r}, but must be one of {usable}")
+    return wanted
 
 
 def compile_kernel(program: Program, across: bool) -> Runner:

@@ -36,7 +36,7 @@ def _forms() -> Iterator[Form]:
 
 def _loops(form: Form) -> Iterator[Loop]:
     options = [([name], []) if name in form.optional else ([name],) for name in form.inputs]
-    for format, *given in product((FLOAT32, FLOAT64), *options):
+    for format, given in product((FLOAT32, FLOAT64), product(*options)):
         program = trace(form, format, [name for names in given for name in names])
         for sweep in program.passes:
             for stage in stages_of(sweep).all:

@@ -40,3 +40,15 @@ cdef inline double from_bits(uint64_t x) noexcept nogil:
     cdef double result = 0
     memcpy(&result, &x, sizeof(x))
     return result
+
+
+# By bits, because GCC turns a chain of conditional expressions into a tangle of branches.
+
+cdef inline float blendf(bint condition, float a, float b) noexcept nogil:
+    cdef uint32_t mask = -<uint32_t>condition
+    return from_bitsf(bitsf(a) & mask | bitsf(b) & ~mask)
+
+
+cdef inline double blend(bint condition, double a, double b) noexcept nogil:
+    cdef uint64_t mask = -<uint64_t>condition
+    return from_bits(bits(a) & mask | bits(b) & ~mask)

@@ -2,11 +2,13 @@
 
 import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fastact.backends.cython.stages import Stage
-from fastact.expr.graph import CONDITIONS, Expr, in_order, ldexp_in_steps
+from fastact.expr.graph import CONDITIONS, TABLE_SIZE, Column, Expr, in_order, ldexp_in_steps
+
+BLOCK = 64  # elements whose table rows are copied out at a time
 
 _SPELLINGS = {
     "add": "{} + {}",
@@ -18,7 +20,7 @@ _SPELLINGS = {
     "less_equal": "{} <= {}",
     "equal": "{} == {}",
     "isnan": "{0} != {0}",
-    "where": "pick({}, {}, {})",
+    "where": "blend{f}({}, {}, {})",
     "at_least": "pick({0} < {1}, {1}, {0})",
     "at_most": "pick({0} > {1}, {1}, {0})",
     "fma": "fma{f}({}, {}, {})",
@@ -41,21 +43,25 @@ def loop_of(stage: Stage, numbers: Sequence[Expr]) -> Loop:
     arrays = [f"{'bytes_' if n.op == 'mask' else writer.real + 's'}" for n in stage.sources]
     arrays += [f"{writer.real}s"] * len(stage.results)
     names = {
-        node: writer.assign(f"a{i}[i] != 0" if node.op == "mask" else f"a{i}[i]", node)
+        node: writer.assign(f"a{i}[i] != 0" if node.op == "mask" else f"a{i}[i]", node.op == "mask")
         for i, node in enumerate(stage.sources)
     }
     results = enumerate(writer.write(stage.results, names), start=len(stage.sources))
     body = [*writer.statements, *(f"a{i}[i] = {name}" for i, name in results)]
-    parameters = ", ".join(f"{kind} a{i}" for i, kind in enumerate(arrays))
+    parameters = "".join(f"{kind} a{i}, " for i, kind in enumerate(arrays)) + "double *numbers"
     arguments = ", ".join(f"<{kind}>arrays[{i}]" for i, kind in enumerate(arrays))
+    loops = _for_each("count", body)
+    if writer.before:
+        passes = (line for own in (*writer.before, body) for line in _for_each("block", own))
+        steps = (f"a{i} += block" for i in range(len(arrays)))
+        block = [f"block = min(count, {BLOCK})", *passes, *steps, "count -= block"]
+        loops = ["while count:", *_indented(block)]
     lines = [
         *writer.tables,
         # A compiler heeds `restrict` on parameters only.
-        f"cdef inline void LOOP_body({parameters}, double *numbers, Py_ssize_t count) noexcept nogil:",
-        "    cdef Py_ssize_t i",
-        *(f"    cdef {declaration}" for declaration in writer.declarations),
-        "    for i in range(count):",
-        *(f"        {statement}" for statement in body),
+        f"cdef inline void LOOP_body({parameters}, Py_ssize_t count) noexcept nogil:",
+        *_indented(f"cdef {line}" for line in ["Py_ssize_t i, block", *writer.declarations]),
+        *_indented(loops),
         "cdef void LOOP(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil:",
         f"    LOOP_body({arguments}, numbers, count)",
     ]
@@ -64,18 +70,29 @@ def loop_of(stage: Stage, numbers: Sequence[Expr]) -> Loop:
     return Loop(name, text.replace("LOOP", name))
 
 
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def _for_each(count: str, statements: list[str]) -> list[str]:
+    return [f"for i in range({count}):", *_indented(statements)]
+
+
 class _Writer:
     def __init__(self, bits: int, numbers: Sequence[Expr]) -> None:
         self.real, self._suffix = ("float", "f") if bits == 32 else ("double", "")
         self._numbers = {node: index for index, node in enumerate(numbers)}
         self.tables: list[str] = []
+        self.before: list[list[str]] = []  # loops that run on each block first
         self.declarations: list[str] = []
         self.statements: list[str] = []
 
-    def assign(self, text: str, node: Expr) -> str:
-        name, is_condition = f"v{len(self.declarations)}", node.op in (*CONDITIONS, "mask")
-        self.declarations.append(f"{'bint' if is_condition else self.real} {name}")
-        self.statements.append(f"{name} = {text}")
+    def assign(self, text: str, is_condition: bool = False, varies: bool = True) -> str:
+        """What does not vary is computed before the loop, where it cannot hinder vectorising."""
+        name = f"{'v' if varies else 'k'}{len(self.declarations)}"
+        declaration = f"{'bint' if is_condition else self.real} {name}"
+        self.declarations.append(declaration if varies else f"{declaration} = {text}")
+        self.statements += [f"{name} = {text}"] * varies
         return name
 
     def write(self, roots: Sequence[Expr], known: dict[Expr, str]) -> list[str]:
@@ -89,23 +106,34 @@ class _Writer:
         if node.op == "constant":
             return self._literal(node.detail)
         if node.op == "number":
-            name = f"v{len(self.declarations)}"
-            self.declarations.append(f"{self.real} {name} = numbers[{self._numbers[node]}]")
-            return name
+            return self.assign(f"numbers[{self._numbers[node]}]", varies=False)
         if node.op == "ldexp":
             known = {Expr("input", node.format): arg for arg in args}
             return self.write([ldexp_in_steps(*known)], known)[0]
         if node.op == "lookup":
-            table = f"LOOP_table{len(self.tables)}"
-            entries = [self._literal(row[node.detail.place]) for row in node.detail.rows]
-            declaration = f"static const {self.real} {table}[] = {{{', '.join(entries)}}};"
+            return self._lookup(args[0], node.detail)
+        text = _SPELLINGS[node.op].format(*args, f=self._suffix, detail=node.detail)
+        return self.assign(text, node.op in CONDITIONS, any(arg[0] == "v" for arg in args))
+
+    def _lookup(self, key: str, column: Column) -> str:
+        """A block's rows are copied out whole beforehand. Gathers take three times as long."""
+        width = len(column.rows[0])
+        if not self.before:
+            entries = ", ".join(repr(entry) for row in column.rows for entry in row)
             self.tables.append(
-                f'cdef extern from *:\n    "{declaration.replace("<", "(").replace(">", ")")}"\n'
-                f"    const {self.real} {table}[{len(entries)}]"
+                f'cdef extern from *:\n    "static const {self.real} LOOP_table[] = {{{entries}}};"'
+                f"\n    const {self.real} *LOOP_table"
             )
-            return self.assign(f"{table}[bits{self._suffix}({args[0]}) & {len(entries) - 1}]", node)
-        return self.assign(_SPELLINGS[node.op].format(*args, f=self._suffix, detail=node.detail), node)
+            self.declarations += [f"int places[{BLOCK}]", f"{self.real} rows[{BLOCK * width}]"]
+            place = f"places[i] = bits{self._suffix}({key}) & {TABLE_SIZE - 1}"
+            row = f"LOOP_table + {width} * places[i], {width} * sizeof({self.real})"
+            self.before = [[*self.statements, place], [f"memcpy(&rows[{width} * i], {row})"]]
+            self._key = key
+        assert key == self._key, "one table for each stage"
+        return self.assign(f"rows[{width} * i + {column.place}]")
 
     def _literal(self, value: float) -> str:
-        text = repr(value) if math.isfinite(value) else repr(value).upper().replace("INF", "INFINITY")
+        text = (
+            repr(value) if math.isfinite(value) else repr(value).upper().replace("INF", "INFINITY")
+        )
         return f"(<{self.real}>{text})"

@@ -18,6 +18,6 @@ TARGETS = {
     "baseline": Target((), (), ()),
 }
 
-# Nothing is fused unless a formula says so. Without the other two, no loop with a select vectorises.
+# Nothing is fused unless a formula says so. The last two let loops with selects vectorise.
 UNIX_FLAGS = ("-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno")
 MSVC_FLAGS = ("/O2", "/fp:precise")

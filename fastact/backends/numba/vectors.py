@@ -1,12 +1,11 @@
-"""The primitives, spelled in LLVM vector instructions."""
+"""Whole registers: the primitives that have instructions of their own there, and memory."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from llvmlite import ir
-from numba.core import cgutils
 
-from fastact.backends.llvm.emitter import I8, I32, Emitter
+from fastact.backends.llvm.emitter import I8, I32
+from fastact.backends.numba.scalars import Scalars, mangled
 from fastact.expr.formats import Format
 from fastact.expr.graph import TABLE_SIZE, Column
 
@@ -16,12 +15,7 @@ def vector_bits(features: Sequence[str]) -> int:
     return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
 
 
-def mangled(vector: ir.VectorType) -> str:
-    """A vector type as it stands in the name of an LLVM intrinsic."""
-    return f"v{vector.count}{vector.element.intrinsic_name}"
-
-
-class Vectors(Emitter):
+class Vectors(Scalars):
     """Emits instructions on full registers of one format."""
 
     def __init__(self, builder: ir.IRBuilder, format: Format, features: Sequence[str]) -> None:
@@ -29,22 +23,8 @@ class Vectors(Emitter):
         super().__init__(builder, format, self.lanes)
         self.avx512 = "+avx512f" in features
         self.avx2 = "+avx2" in features
-        self.spellings |= {
-            "add": builder.fadd,
-            "sub": builder.fsub,
-            "mul": builder.fmul,
-            "div": builder.fdiv,
-            "neg": builder.fneg,
-            "fma": partial(self.math, "fma"),
-            "abs": partial(self.math, "fabs"),
-            "copysign": partial(self.math, "copysign"),
-            "lookup": self.lookup,
-        }
         if self.avx512:
             self.spellings["ldexp"] = self.scalef
-
-    def math(self, name: str, *args: ir.Value) -> ir.Value:
-        return self.call(f"llvm.{name}.{mangled(self.type)}", self.type, *args)
 
     def scalef(self, x: ir.Value, n: ir.Value) -> ir.Value:
         every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
@@ -53,7 +33,7 @@ class Vectors(Emitter):
 
     def lookup(self, key: ir.Value, column: Column) -> ir.Value:
         """By the key's low four bits. It permutes registers where the column fits in two."""
-        builder, table = self.builder, [row[column.place] for row in column.rows]
+        builder, table = self.builder, column.entries
         index = builder.bitcast(key, self.integers)
         low, high = (self.type(list(part)) for part in (table[: self.lanes], table[-self.lanes :]))
         if self.avx512 and self.lanes == TABLE_SIZE:
@@ -64,13 +44,10 @@ class Vectors(Emitter):
             halves = (self.call("llvm.x86.avx2.permps", self.type, t, index) for t in (high, low))
             sign = builder.shl(index, self.integers(self.format.bits - 4))
             return builder.select(builder.icmp_signed("<", sign, self.integers(0)), *halves)
-        entries = ir.ArrayType(self.scalar, TABLE_SIZE)(list(table))
-        name = builder.module.get_unique_name("table")
-        memory = cgutils.global_constant(builder, name, entries)
-        index, found = builder.and_(index, self.integers(TABLE_SIZE - 1)), self.type(None)
+        found = self.type(None)
         for lane in map(I32, range(self.lanes)):
-            entry = builder.gep(memory, [I32(0), builder.extract_element(index, lane)])
-            found = builder.insert_element(found, builder.load(entry), lane)
+            entry = super().lookup(builder.extract_element(key, lane), column)
+            found = builder.insert_element(found, entry, lane)
         return found
 
     def shuffle(self, a: ir.Value, b: ir.Value, order: list[int]) -> ir.Value:

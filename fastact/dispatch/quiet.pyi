@@ -1,0 +1,3 @@
+import numpy as np
+
+def quietened(inner: np.ufunc, name: str) -> np.ufunc: ...

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 NAMES = ("numba", "cython")
 
 REQUESTED: ContextVar[str | None] = ContextVar("fastact_backend", default=None)
+EVER_REQUESTED: set[str] = set()
+"""While it is empty a call need not read REQUESTED, which takes a tenth of a small call's time."""
 _deciding = threading.RLock()
 
 
@@ -29,7 +31,8 @@ def use_backend(name: str) -> Iterator[None]:
     ...     fa.backend_for(np.ones(3))
     'cython'
     """
-    token = REQUESTED.set(_available(name, "the back end"))
+    EVER_REQUESTED.add(_available(name, "the back end"))
+    token = REQUESTED.set(name)
     try:
         yield
     finally:

@@ -21,6 +21,7 @@ cdef class Executors:
 
 @cython.final
 @cython.freelist(4)
+@cython.no_gc
 cdef class Bound:
     """One call's parameters, as they were given and as executors take them."""
 
@@ -46,12 +47,12 @@ cdef class Calls:
         cdef Bound bound = self.latest
         if not args and not named:
             return self.defaults
-        if identical(args, named, bound.args, bound.named):
-            return bound
-        if self.parameters.only_arrays and len(args) == len(self.parameters.declared) and not named:
+        if self.parameters.one_array and len(args) == 1 and not named:
             bound = Bound.__new__(Bound)  # the executor checks arrays
             bound.executors, bound.numbers = self.defaults.executors, ()
-            bound.learned = tuple([as_operand(array) for array in args])
+            bound.learned = (as_operand(args[0]),)
+            return bound
+        if identical(args, named, bound.args, bound.named):
             return bound
         bound = self.bind_afresh(args, named)
         if all_immutable(args) and all_immutable(named.values()):
@@ -112,6 +113,8 @@ cdef inline bint identical(tuple args, dict named, tuple old_args, dict old_name
     for index in range(len(args)):
         if args[index] is not old_args[index]:
             return False
+    if not named:
+        return True
     for name, value in named.items():
         if old_named.get(name, old_named) is not value:
             return False

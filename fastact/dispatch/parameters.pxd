@@ -1,5 +1,5 @@
 cdef class Parameters:
-    cdef bint only_arrays
+    cdef bint one_array  # whether a learned array is the only parameter
     cdef readonly object signature
     cdef str function
     cdef list declared

@@ -72,7 +72,7 @@ cdef class Parameters:
         x, *own = inspect.signature(formula).parameters.values()
         self.function = formula.__name__
         self.declared = [_DECLARED[type(p.default)](p.name, p.default) for p in own]
-        self.only_arrays = all([isinstance(p.default, Learned) for p in own])
+        self.one_array = [type(p.default) for p in own] == [Learned]
         shown = inspect.Parameter
         self.signature = inspect.Signature([
             shown(x.name, x.kind),

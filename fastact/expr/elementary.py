@@ -1,6 +1,6 @@
 """exp, expm1, log1p and the normal tail, as formulas over the primitives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
@@ -15,6 +15,7 @@ from fastact.expr.graph import (
     isnan,
     ldexp,
     lookup,
+    modest_ldexp,
     rough_exp2,
     where,
 )
@@ -50,7 +51,7 @@ class Exponential(Protocol):
         """expm1, accurate near 0."""
 
     def times(self, factor: Value) -> Expr:
-        """The product with a factor that is far from overflow. See `moderated`."""
+        """The product with a factor below 2**precision, or once `doubled`, a `moderated` one."""
 
     def doubled(self, count: Expr) -> "Exponential":
         """The product with 2**count."""
@@ -62,21 +63,22 @@ class _Reduced(NamedTuple):
     n: Expr
     r: Expr
     secant: Expr
+    scale: Callable[[Value, Expr], Expr] = modest_ldexp
 
     @property
     def value(self) -> Expr:
-        return ldexp(fma(self.r, self.secant, 1), self.n)
+        return self.scale(fma(self.r, self.secant, 1), self.n)
 
     @property
     def minus_one(self) -> Expr:
-        scale = ldexp(1, self.n)
-        return fma(scale, self.r * self.secant, scale - 1)
+        power = self.scale(1, self.n)
+        return fma(power, self.r * self.secant, power - 1)
 
     def times(self, factor: Value) -> Expr:
-        return ldexp(fma(factor, self.r * self.secant, factor), self.n)
+        return self.scale(fma(factor, self.r * self.secant, factor), self.n)
 
     def doubled(self, count: Expr) -> Exponential:
-        return self._replace(n=self.n + count)
+        return self._replace(n=self.n + count, scale=ldexp)
 
 
 class _Rough(NamedTuple):
@@ -113,7 +115,7 @@ def exp(
 ) -> Exponential:
     """exp(rate * (x * times + plus)), with no rounding of that argument as a whole.
 
-    `plus` is a small correction. The caller keeps the argument within 3 * exp_reach of 0.
+    `plus` is a small correction. The caller keeps the argument from -3 * exp_reach to 45.
     """
     format, rate = x.format, Fraction(rate)
     period = LN2 / rate

@@ -120,10 +120,10 @@ def copysign(magnitude: Value, sign: Expr) -> Expr:
     return apply("copysign", magnitude, sign)
 
 
-def pow2(n: Expr) -> Expr:
-    """2**n, for an integer n that makes it a normal number."""
-    return apply("shift_left", n + (n.format.rounder + n.format.max_exponent),
-                 detail=n.format.precision - 1)  # fmt: skip
+def pow2(n: Expr, plus: int = 0) -> Expr:
+    """2**(n + plus), for an integer n that makes it a normal number."""
+    biased = n + (n.format.rounder + n.format.max_exponent + plus)
+    return apply("shift_left", biased, detail=n.format.precision - 1)
 
 
 def ldexp(x: Value, n: Expr) -> Expr:
@@ -134,11 +134,26 @@ def ldexp(x: Value, n: Expr) -> Expr:
     return apply("ldexp", x, n)
 
 
-def ldexp_in_steps(x: Expr, n: Expr) -> Expr:
-    """`ldexp` for targets with no such instruction. Where the first step rounds, 0 results."""
+def modest_ldexp(x: Value, n: Expr) -> Expr:
+    """`ldexp` at half the cost to imitate, for |x| < 2**precision and results below 2**72."""
+    return apply("modest_ldexp", x, n)
+
+
+def _ldexp_in_steps(x: Expr, n: Expr) -> Expr:
     last = at_least(n, n.format.min_exponent)
     first = at_least(n - last, n.format.min_exponent)
     return x * pow2(first) * pow2(last)
+
+
+def _modest_ldexp_in_steps(x: Expr, n: Expr) -> Expr:
+    lift = 2 * n.format.precision + 1
+    lowest = n.format.min_exponent - lift
+    # With at_least, GCC would work out the clamped case in every lane, on subnormal numbers.
+    return x * pow2(where(n < lowest, lowest, n), plus=lift) * 2.0**-lift
+
+
+IMITATIONS = {"ldexp": _ldexp_in_steps, "modest_ldexp": _modest_ldexp_in_steps}
+"""For targets with no such instruction. Wherever a first step rounds, the result is 0."""
 
 
 class Column(NamedTuple):

@@ -25,6 +25,7 @@ cdef enum:
     GIL_FREE_SIZE = 1 << 14  # a smaller call is over in microseconds
 
 cdef object REQUESTED = selection.REQUESTED
+cdef set EVER_REQUESTED = selection.EVER_REQUESTED
 
 
 @cython.final
@@ -145,7 +146,7 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
 
 
 cdef Compiled kernel_for(Executor self, unsigned given, bint is_double, bint across):
-    requested = get_value(REQUESTED)
+    requested = get_value(REQUESTED) if EVER_REQUESTED else None
     cdef unsigned backend = 0 if requested is None else 1 + selection.NAMES.index(requested)
     cdef unsigned key = (backend << len(self.names) | given) << 2 | is_double << 1 | across
     if self.kernels[key] is None:

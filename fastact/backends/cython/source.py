@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fastact.backends.cython.stages import Stage
-from fastact.expr.graph import CONDITIONS, TABLE_SIZE, Column, Expr, in_order, ldexp_in_steps
+from fastact.expr.graph import CONDITIONS, IMITATIONS, TABLE_SIZE, Column, Expr, in_order
 
 BLOCK = 64  # elements whose table rows are copied out at a time
 
@@ -107,9 +107,9 @@ class _Writer:
             return self._literal(node.detail)
         if node.op == "number":
             return self.assign(f"numbers[{self._numbers[node]}]", varies=False)
-        if node.op == "ldexp":
+        if node.op in IMITATIONS:
             known = {Expr("input", node.format): arg for arg in args}
-            return self.write([ldexp_in_steps(*known)], known)[0]
+            return self.write([IMITATIONS[node.op](*known)], known)[0]
         if node.op == "lookup":
             return self._lookup(args[0], node.detail)
         text = _SPELLINGS[node.op].format(*args, f=self._suffix, detail=node.detail)

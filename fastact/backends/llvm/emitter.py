@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from fastact.expr.formats import Format
-from fastact.expr.graph import Expr, in_order, ldexp_in_steps
+from fastact.expr.graph import IMITATIONS, Expr, in_order
 
 I8, I32 = ir.IntType(8), ir.IntType(32)
 
@@ -34,7 +34,7 @@ class Emitter:
             "at_most": partial(self._bounded, ">"),
             "shift_left": partial(self._shifted, builder.shl),
             "shift_right": partial(self._shifted, builder.lshr),
-            "ldexp": partial(self.inline, ldexp_in_steps),
+            **{op: partial(self.inline, formula) for op, formula in IMITATIONS.items()},
             "parked": lambda x: x,
             "seam": lambda x: x,
         }

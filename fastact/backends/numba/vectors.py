@@ -24,7 +24,7 @@ class Vectors(Scalars):
         self.avx512 = "+avx512f" in features
         self.avx2 = "+avx2" in features
         if self.avx512:
-            self.spellings["ldexp"] = self.scalef
+            self.spellings["ldexp"] = self.spellings["modest_ldexp"] = self.scalef
 
     def scalef(self, x: ir.Value, n: ir.Value) -> ir.Value:
         every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)

@@ -4,8 +4,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -q -n 2 --dist worksteal
 # The formulas are compiled too, into the Cython back end's loops.
 COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.px[di]') \
-	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/backends/cython/*.py) \
-	fastact/dispatch/forms.py
+	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/forms/*.py fastact/backends/cython/*.py)
 
 .PHONY: demo test lint benchmarks gpu-check clean
 .SECONDARY:
@@ -51,6 +50,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# By name, pip takes the extras of the package that is installed, and does not build it again.
 .venv/extra-%: pyproject.toml | .venv/built
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet "fastact[$*]"
 	touch $@

@@ -15,47 +15,63 @@ from setuptools import Extension, setup
 package = sys.modules["fastact"] = ModuleType("fastact")
 package.__path__ = [str(Path(__file__).resolve().parent / "fastact")]
 targets = import_module("fastact.backends.cython.targets")
-loops = import_module("fastact.backends.cython.generate").module_text()
 
 platform = sysconfig.get_platform()
 is_msvc = platform.startswith("win")
+flags = list(targets.MSVC_FLAGS if is_msvc else targets.UNIX_FLAGS)
+
+
+def generated(name, text):
+    """Left alone if it is unchanged, so that nothing is rebuilt."""
+    path = Path("build", "generated", name)
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return str(path)
+
+
+text = import_module("fastact.backends.cython.generate").module_text()
+loops, *extensions = cythonize(
+    [
+        Extension("fastact.backends.cython.loops", [generated("loops.pyx", text)]),
+        Extension(
+            "*",
+            ["fastact/**/*.pyx"],
+            include_dirs=[numpy.get_include()],
+            define_macros=[
+                ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
+                ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
+            ],
+            extra_compile_args=flags,
+        ),
+    ],
+    build_dir="build",
+    compiler_directives={
+        "auto_pickle": False,
+        "boundscheck": False,
+        "cdivision": True,
+        "wraparound": False,
+    },
+)
 
 
 def loops_for(name, target):
-    source = Path("build", "generated", f"loops_{name}.pyx")
-    if not source.exists() or source.read_text() != loops:
-        source.parent.mkdir(parents=True, exist_ok=True)
-        source.write_text(loops)
-    flags = (
-        targets.MSVC_FLAGS + target.msvc_flags
-        if is_msvc
-        else targets.UNIX_FLAGS + target.unix_flags
-    )
+    """The same C, under a name of its own."""
+    source = f'#define PyInit_loops PyInit_loops_{name}\n#include "loops.c"\n'
     return Extension(
-        f"fastact.backends.cython.{source.stem}", [str(source)], extra_compile_args=list(flags)
+        f"{loops.name}_{name}",
+        [generated(f"loops_{name}.c", source)],
+        depends=loops.sources,
+        include_dirs=[str(Path(loops.sources[0]).parent)],
+        extra_compile_args=[*flags, *(target.msvc_flags if is_msvc else target.unix_flags)],
     )
 
 
-extensions = [
-    loops_for(name, target)
-    for name, target in targets.TARGETS.items()
-    if not target.needs or platform.endswith(("x86_64", "amd64"))
-]
-extensions.append(
-    Extension(
-        "*",
-        ["fastact/**/*.pyx"],
-        include_dirs=[numpy.get_include()],
-        define_macros=[
-            ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
-            ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
-        ],
-        extra_compile_args=list(targets.MSVC_FLAGS if is_msvc else targets.UNIX_FLAGS),
-    )
-)
-directives = {"auto_pickle": False, "boundscheck": False, "cdivision": True, "wraparound": False}
-
+is_x86 = platform.endswith(("x86_64", "amd64"))
 setup(
-    ext_modules=cythonize(extensions, build_dir="build", compiler_directives=directives),
+    ext_modules=[
+        *(loops_for(name, t) for name, t in targets.TARGETS.items() if is_x86 or not t.needs),
+        *extensions,
+    ],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

@@ -3,14 +3,15 @@
 import math
 from importlib.util import find_spec
 
-from fastact.bench.cases import CALLS, FUNCTIONS
+from fastact.bench.cases import FUNCTIONS
 
-from .peers import tracked
+from .common import tracked
 
 if find_spec("cupy"):
     from fastact.bench import gpu
 
     TYPES = ("float32", "float64", "float16", "bfloat16")
+    CALLS = gpu.CALLS
     RIVALS = ("copy", *gpu.PEERS)
 
     class Gpu:

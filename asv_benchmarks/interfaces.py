@@ -6,10 +6,11 @@ import numba
 import numpy as np
 
 import fastact as fa
-from fastact.bench.cases import SHAPES, Case
-from fastact.bench.timing import take_turns
+from fastact.bench.cases import Case
+from fastact.bench.matrix import MIDDLE
+from fastact.bench.timing import level_the_field, take_turns
 
-from .peers import tracked
+from .common import some, tracked
 
 WAYS = ("ufunc", "grad_ufunc", "njit loop", "cython")
 
@@ -41,9 +42,10 @@ class Interfaces:
     timeout = 300
 
     def setup_cache(self):
-        x = Case("tanh", "value", SHAPES[1]).arrays()[0].ravel()
-        return {name: costs(f, x) for name, f in fa.activations.items()}
+        level_the_field()
+        x = Case("tanh", "value", MIDDLE).arrays()["x"].ravel()
+        return {name: costs(fa.activations[name], x) for name in some(fa.activations)}
 
-    @tracked("times the plain call", function=fa.activations, way=WAYS)
+    @tracked("times the plain call", function=some(fa.activations), way=WAYS)
     def track_cost(self, results, function, way):
         return results[function][way]

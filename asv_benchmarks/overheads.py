@@ -1,34 +1,30 @@
 """What a call costs beyond its arithmetic: layouts, small arrays and starting up."""
 
-from fastact.bench.cases import CALLS, FUNCTIONS, LAYOUTS, SHAPES, SIZES, Case
-from fastact.bench.timing import layout_costs, level_the_field, small_call_cost
+from fastact.bench.cases import FUNCTIONS
+from fastact.bench.overheads import LAYOUTS, overheads
+from fastact.bench.timing import level_the_field
 
-from .peers import tracked
+from .common import some, tracked
 
 
-class Layouts:
-    timeout = 300
+class Overheads:
+    timeout = 900
 
     def setup_cache(self):
         level_the_field()
-        return {
-            (function, size): layout_costs(Case(function, "value", shape))
-            for function in FUNCTIONS
-            for size, shape in zip(SIZES, SHAPES, strict=True)
-        }
+        return {function: overheads(function) for function in some(FUNCTIONS)}
 
-    @tracked("times the plain call", function=FUNCTIONS, size=SIZES, layout=LAYOUTS)
-    def track_cost(self, costs, function, size, layout):
-        return costs[function, size][layout]
+    @tracked("times the plain call", function=some(FUNCTIONS), layout=LAYOUTS)
+    def track_layout(self, costs, function, layout):
+        return costs[function][layout]
 
+    @tracked("times np.tanh", function=some(FUNCTIONS))
+    def track_64_elements(self, costs, function):
+        return costs[function]["64"]
 
-class SmallCalls:
-    def setup_cache(self):
-        return {(f, call): small_call_cost(f, call=call) for f in FUNCTIONS for call in CALLS}
-
-    @tracked("times np.tanh", function=FUNCTIONS, call=CALLS)
-    def track_64_elements(self, costs, function, call):
-        return costs[function, call]
+    @tracked("times a copy's speed", function=some(FUNCTIONS))
+    def track_32m_elements(self, costs, function):
+        return costs[function]["32M"]
 
 
 class StartUp:

@@ -1,33 +1,15 @@
-"""fastact beside its peers. They take turns in one process, in `setup_cache`.
-
-Each peer's own time is tracked at the middle size.
-"""
+"""fastact beside its peers, a class for each table. They take turns in one process."""
 
 import math
 from statistics import geometric_mean
 
 from fastact.bench import peers
-from fastact.bench.cases import CALLS, FUNCTIONS, SHAPES, SIZES, Case, softmax_cases
-from fastact.bench.timing import best_peer, everyone, level_the_field, take_turns
+from fastact.bench.matrix import tables
+from fastact.bench.timing import best_peer, level_the_field, race
 
+from .common import some, tracked
 
-def tracked(unit, **parameters):
-    def describe(method):
-        method.unit = unit
-        method.param_names, method.params = list(parameters), list(map(list, parameters.values()))
-        return method
-
-    return describe
-
-
-def race(cases):
-    level_the_field()
-    return {key: nanoseconds_per_element(case) for key, case in cases.items()}
-
-
-def nanoseconds_per_element(case):
-    seconds = take_turns(everyone(case))
-    return {name: time * 1e9 / math.prod(case.shape) for name, time in seconds.items()}
+SPEED_UP = "times the best peer's speed"
 
 
 def speedup(times):
@@ -35,48 +17,84 @@ def speedup(times):
     return best[1] if best else math.nan
 
 
-class Elementwise:
-    timeout = 900
+def _benchmarks(title, threads=1):
+    table = tables()[title]
+    rows, columns = some(table.rows), some(table.columns)
 
+    class Benchmarks:
+        timeout = 3600
+
+        def measure(self):
+            level_the_field(threads)
+            return {
+                (row, column): race(case)
+                for row in rows
+                for column, case in zip(columns, table.rows[row], strict=False)
+            }
+
+        @tracked("ns per element", row=rows, column=columns, library=("fastact", *peers.NAMES))
+        def track_time(self, results, row, column, library):
+            return results[row, column].get(library, math.nan)
+
+        @tracked(SPEED_UP, row=rows, column=columns)
+        def track_speedup(self, results, row, column):
+            return speedup(results[row, column])
+
+        @tracked(SPEED_UP)
+        def track_mean_speedup(self, results):
+            return geometric_mean(map(speedup, results.values()))
+
+    return Benchmarks
+
+
+# asv tells caches apart by the line that their setup_cache is on.
+
+
+class Value(_benchmarks("value")):
     def setup_cache(self):
-        shapes = dict(zip(SIZES, SHAPES, strict=True))
-        return race(
-            {(f, c, n): Case(f, c, shapes[n]) for f in FUNCTIONS for c in CALLS for n in SIZES}
-        )
-
-    @tracked("ns per element", function=FUNCTIONS, call=CALLS, size=SIZES)
-    def track_time(self, results, function, call, size):
-        return results[function, call, size]["fastact"]
-
-    @tracked("ns per element", function=FUNCTIONS, call=CALLS, peer=peers.NAMES)
-    def track_peer_time(self, results, function, call, peer):
-        return results[function, call, SIZES[1]].get(peer, math.nan)
-
-    @tracked("times the best peer's speed", function=FUNCTIONS, call=CALLS, size=SIZES)
-    def track_speedup(self, results, function, call, size):
-        return speedup(results[function, call, size])
-
-    @tracked("times the best peer's speed", call=CALLS)
-    def track_mean_speedup(self, results, call):
-        ratios = [speedup(results[function, call, n]) for function in FUNCTIONS for n in SIZES]
-        return geometric_mean(ratio for ratio in ratios if not math.isnan(ratio))
+        return self.measure()
 
 
-class Softmax:
-    timeout = 900
-    rows = tuple(softmax_cases(SIZES[0]))
-
+class ValueAndGrad(_benchmarks("value_and_grad")):
     def setup_cache(self):
-        return race({(rows, n): case for n in SIZES for rows, case in softmax_cases(n).items()})
+        return self.measure()
 
-    @tracked("ns per element", rows=rows, size=SIZES)
-    def track_time(self, results, rows, size):
-        return results[rows, size]["fastact"]
 
-    @tracked("ns per element", rows=rows, peer=peers.NAMES)
-    def track_peer_time(self, results, rows, peer):
-        return results[rows, SIZES[1]].get(peer, math.nan)
+class Backward(_benchmarks("backward")):
+    def setup_cache(self):
+        return self.measure()
 
-    @tracked("times the best peer's speed", rows=rows, size=SIZES)
-    def track_speedup(self, results, rows, size):
-        return speedup(results[rows, size])
+
+class Types(_benchmarks("types")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class Rows(_benchmarks("rows")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class Fusions(_benchmarks("fusions")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class Cliffs(_benchmarks("cliffs")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class Sizes(_benchmarks("sizes")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class Cython(_benchmarks("cython")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class TwoThreads(_benchmarks("value_and_grad", threads=2)):
+    def setup_cache(self):
+        return self.measure()

@@ -7,46 +7,60 @@ array([9.35762297e-14, 2.50000000e-01])
 
 from collections.abc import Mapping
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from fastact.backends.selection import use_backend
-from fastact.catalogue import exponential, gaussian, piecewise, rows, sigmoidal
-from fastact.dispatch.activation import Activation, LearnedActivation
+from fastact.catalogue import entries as _entries
+from fastact.catalogue import rows as _rows
+from fastact.catalogue.definition import Elementwise as _Elementwise
+from fastact.dispatch.activation import Activation
+from fastact.dispatch.activation import activation_of as _activation_of
 from fastact.dispatch.arrays import backend_for
+from fastact.dispatch.gated import gated
+from fastact.dispatch.logsumexp import LogSumExp
+from fastact.dispatch.losses import SigmoidCrossEntropy, SoftmaxCrossEntropy
 from fastact.dispatch.rows import RowFunction
+
+if TYPE_CHECKING:  # which cannot follow the loop below
+    from fastact.catalogue.exponential import *  # noqa: F403
+    from fastact.catalogue.gaussian import *  # noqa: F403
+    from fastact.catalogue.hard import *  # noqa: F403
+    from fastact.catalogue.piecewise import *  # noqa: F403
+    from fastact.catalogue.self_gated import *  # noqa: F403
+    from fastact.catalogue.sigmoidal import *  # noqa: F403
+    from fastact.catalogue.smooth import *  # noqa: F403
+
+activations: Mapping[str, Activation] = MappingProxyType(
+    {name: _activation_of(entry) for name, entry in _entries(_Elementwise).items()}
+)
+"""The element-wise activations, by name."""
+globals().update(activations)
+
+glu = gated(activations["sigmoid"])
+reglu = gated(activations["relu"])
+geglu = gated(activations["gelu"])
+swiglu = gated(activations["silu"])
+
+softmax = RowFunction(_rows.softmax)
+log_softmax = RowFunction(_rows.log_softmax)
+logsumexp = LogSumExp()
+softmax_cross_entropy = SoftmaxCrossEntropy()
+sigmoid_cross_entropy = SigmoidCrossEntropy()
 
 __all__ = [
     "Activation",
     "activations",
     "backend_for",
-    "elu",
-    "gelu",
-    "leaky_relu",
-    "linear",
-    "prelu",
-    "relu",
-    "selu",
-    "sigmoid",
+    "gated",
+    "geglu",
+    "glu",
+    "log_softmax",
+    "logsumexp",
+    "reglu",
+    "sigmoid_cross_entropy",
     "softmax",
-    "softplus",
-    "step",
-    "tanh",
+    "softmax_cross_entropy",
+    "swiglu",
     "use_backend",
 ]
-
-linear = Activation(piecewise.linear)
-step = Activation(piecewise.step)
-relu = Activation(piecewise.relu)
-leaky_relu = Activation(piecewise.leaky_relu)
-prelu = LearnedActivation(piecewise.prelu)
-sigmoid = Activation(sigmoidal.sigmoid)
-tanh = Activation(sigmoidal.tanh)
-elu = Activation(exponential.elu)
-selu = Activation(exponential.selu)
-softplus = Activation(exponential.softplus)
-gelu = Activation(gaussian.gelu)
-softmax = RowFunction(rows.softmax)
-
-activations: Mapping[str, Activation] = MappingProxyType(
-    {name: value for name, value in globals().items() if isinstance(value, Activation)}
-)
-"""The element-wise activations, by name."""
+__all__ += activations

@@ -5,7 +5,7 @@ import tempfile
 import numpy as np
 
 import fastact as fa
-from tests.references import VARIANTS
+from tests.references import VARIANTS, Setting
 
 # Empty, shorter than a register, around a step of the loop, short rows, and several tiles.
 SHAPES = [(), (0,), (3, 0, 2), (1,), (65,), (700, 3), (5, 131), (3, 4, 5, 6), (2, 4500), (67, 100)]
@@ -28,6 +28,7 @@ def hard_inputs(setting, dtype, rng):
     info = np.finfo(dtype)
     underflow = -np.log(float(info.smallest_subnormal))
     numbers = [v for v in setting.parameters.values() if not isinstance(v, str)]
+    numbers += [1, np.log(float(info.max)), *setting.reference.kinks]
     sizes = np.concatenate([
         rng.uniform(0, 6, 250),
         rng.uniform(0, 2.1 * underflow, 60),
@@ -38,7 +39,7 @@ def hard_inputs(setting, dtype, rng):
     ])  # fmt: skip
     with np.errstate(over="ignore"):
         edges = np.array([0, info.smallest_subnormal, info.max, np.inf, *numbers], dtype)
-        stretched = sizes / setting.parameters.get("beta", 1)
+        stretched = sizes * setting.stretch
         sizes = np.concatenate([stretched.astype(dtype), edges, np.nextafter(edges, 0)])
     return np.concatenate([sizes, -sizes])
 
@@ -86,6 +87,14 @@ def broadcast_shapes(shape):
     )
 
 
+def ways(function, row):
+    """Yields a function of one row, through each kind of loop."""
+    yield function(row, axis=-1)
+    for copies in (3, 70) if row.size < 10_000 else (3, 17):
+        yield function(np.tile(row, (copies, 1)), axis=-1)[-1]
+        yield function(np.tile(row[:, None], copies), axis=0)[..., -1]
+
+
 class Call:
     """One call form, as `call(x, other, out)` that returns a tuple. `other` is the bias or dy."""
 
@@ -127,9 +136,7 @@ def _calls_of(setting):
         yield Call(f"{setting}.backward_y", lambda y, dy, out: f.backward(dy, y=y, out=out, **p))
 
 
-def _row_calls(axis):
-    f = fa.softmax
-
+def _row_calls(f, axis):
     def rows(x):
         return axis if x.shape else None
 
@@ -138,9 +145,19 @@ def _row_calls(axis):
         ".backward": lambda x, dy, out: f.backward(dy, x=x, axis=rows(x), out=out),
         ".backward_y": lambda y, dy, out: f.backward(dy, y=y, axis=rows(y), out=out),
     }
-    return [Call(f"softmax{k}-axis={axis}", form, elementwise=False) for k, form in forms.items()]
+    return [Call(f"{f.__name__}{k}-axis={axis}", v, elementwise=False) for k, v in forms.items()]
 
 
-CALLS = [call for setting in VARIANTS for call in _calls_of(setting)]
-CALLS.append(Call("prelu-alpha", lambda x, alpha, out: fa.prelu(x, alpha, out=out)))
-CALLS += [call for axis in (-1, 0, None) for call in _row_calls(axis)]
+_OTHER_CALLS = [
+    Call("prelu-alpha", lambda x, alpha, out: fa.prelu(x, alpha, out=out)),
+    Call("swiglu", lambda gate, up, out: fa.swiglu(gate, up, out=out)),
+    Call("swiglu.backward", lambda gate, up, out: fa.swiglu.backward(up, gate, up, out=out), 2),
+    Call(
+        "sigmoid_loss", lambda x, t, out: fa.sigmoid_cross_entropy.value_and_grad(x, t, out=out), 2
+    ),
+    *(call for axis in (-1, 0, None) for call in _row_calls(fa.softmax, axis)),
+    *_row_calls(fa.log_softmax, -1),
+]
+CALLS = [*(call for setting in VARIANTS for call in _calls_of(setting)), *_OTHER_CALLS]
+# One of each shape of call. How memory is reached does not depend on the formula.
+SOME_CALLS = [*_calls_of(Setting("elu", {})), *_OTHER_CALLS]

@@ -1,20 +1,34 @@
-"""What is timed."""
+"""One call to time: its function, its arrays, and fastact's spelling of it."""
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import fastact as fa
 
-WIDTH = 768
-SHAPES = ((40, WIDTH), (256, WIDTH), (1280, WIDTH))
-SIZES = tuple(rows * columns for rows, columns in SHAPES)
-CALLS = ("value", "value_and_grad")
 FUNCTIONS = (*fa.activations, "gelu_tanh", "gelu_sigmoid")
-LAYOUTS = ("out=x", "bias", "Fortran", "z[:, :768]")
+ROW_FUNCTIONS = ("softmax", "log_softmax", "logsumexp")
+
+DATA: dict[str, Callable[[Any], Any]] = {
+    "normal": lambda z: 3 * z,
+    "wide": lambda z: 30 * z,
+    "all -100": lambda z: 0 * z - 100,
+    "NaN": lambda z: np.where(z < 0, np.nan, z),
+    "-inf": lambda z: np.where(z < 0, -np.inf, z),
+}
+"""From standard normal numbers."""
+
+LAYOUTS: dict[str, Callable[[Any], Any]] = {
+    "plain": lambda x: x,
+    "bias": lambda x: x,
+    "Fortran": np.asfortranarray,
+    "slice": lambda x: np.hstack([x, x])[..., : x.shape[-1]],
+    "stride 4": lambda x: x.repeat(4, axis=-1)[..., ::4],
+    "unaligned": lambda x: np.append(x.flat[:1], x)[1:].reshape(x.shape),
+}
 
 
 class Case(NamedTuple):
@@ -23,47 +37,45 @@ class Case(NamedTuple):
     shape: tuple[int, ...]
     dtype: str = "float32"
     axis: int = -1
+    data: str = "normal"
+    layout: str = "plain"
+    backend: str | None = None
 
-    def arrays(self) -> list[NDArray[Any]]:
-        """x, and for prelu an alpha for each column."""
-        rng = np.random.default_rng(0)
-        arrays = [rng.normal(0, 3, self.shape)]
+    def arrays(self) -> dict[str, Any]:
+        """x, and whichever of alpha, up, target, bias and dy the call takes."""
+        rng, columns = np.random.default_rng(0), self.shape[-1:]
+        normal = partial(rng.standard_normal, self.shape, np.float32)
+        arrays = {"x": DATA[self.data](normal())}
         if self.function == "prelu":
-            arrays.append(rng.uniform(0.1, 0.4, self.shape[-1]))
-        return [array.astype(self.dtype) for array in arrays]
+            arrays["alpha"] = rng.uniform(0.1, 0.4, columns)
+        if self.function == "swiglu":
+            arrays["up"] = normal()
+        if self.function == "sigmoid_cross_entropy":
+            arrays["target"] = normal() > 0
+        if self.layout == "bias":
+            arrays["bias"] = rng.normal(size=columns)
+        if self.call == "backward":
+            arrays["dy"] = normal()
+        dtype = import_module("ml_dtypes").bfloat16 if self.dtype == "bfloat16" else self.dtype
+        arrays = {name: array.astype(dtype) for name, array in arrays.items()}
+        if self.function == "softmax_cross_entropy":
+            arrays["target"] = rng.integers(*columns, size=self.shape[:-1])
+        return arrays | {"x": LAYOUTS[self.layout](arrays["x"])}
 
-    def on(self, *arrays: Any, **options: Any) -> Callable[[], Any]:
+    def on(self, x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Callable[[], Any]:
         """fastact's call on these arrays, ready to run."""
-        if self.function == "softmax":
-            return partial(fa.softmax, *arrays, self.axis, **options)
         form = self.function.partition("gelu_")[2]
-        activation = fa.gelu if form else fa.activations[self.function]
-        call = activation if self.call == "value" else getattr(activation, self.call)
-        return partial(call, *arrays, *([form] if form else []), **options)
-
-
-def softmax_cases(elements: int, dtype: str = "float32") -> dict[str, Case]:
-    lengths = (10, 128, 1000, 50_000)
-    case = partial(Case, "softmax", "value", dtype=dtype)
-    rows = {f"rows of {n:,}": case((max(elements // n, 1), n)) for n in lengths}
-    return rows | {"axis 0": case((elements // WIDTH, WIDTH), axis=0)}
-
-
-def layouts(case: Case) -> dict[str, Callable[[], Any]]:
-    """The plain call, and the same work on arrays as a layer has them.
-
-    A call in place would feed on its own results, so "out=x" refills x first. The time of "refill"
-    has to be taken off it.
-    """
-    x, *rest = case.arrays()
-    own = x.copy()
-    refill = partial(np.copyto, own, x)
-    in_place = case.on(own, *rest, out=own if case.call == "value" else (own, None))
-    return {
-        "plain": case.on(x, *rest),
-        "refill": refill,
-        "out=x": lambda: (refill(), in_place()),
-        "bias": case.on(x, *rest, bias=x[0].copy()),
-        "Fortran": case.on(np.asfortranarray(x), *rest),
-        "z[:, :768]": case.on(np.hstack([x, x])[:, :WIDTH], *rest),
-    }
+        function = getattr(fa, "gelu" if form else self.function)
+        call = function if self.call == "value" else getattr(function, self.call)
+        named = {
+            name: v for name, v in [("bias", bias), ("out", rest.pop("out", None))] if v is not None
+        }
+        if form:
+            rest["approximate"] = form
+        if self.function in ROW_FUNCTIONS:
+            rest["axis"] = self.axis
+        if dy is None:
+            return partial(call, x, *rest.values(), **named)
+        if self.function == "swiglu":
+            return partial(call, dy, x, **rest, **named)
+        return partial(call, dy, x=x, **rest, **named)

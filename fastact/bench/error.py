@@ -6,7 +6,7 @@ import numpy as np
 
 from fastact.bench.cases import Case
 
-GELU_SLOPE_ROOT = -0.752
+SLOPE_ROOTS = {"gelu": -0.752, "silu": -1.2785, "mish": -1.1924, "hardswish": -1.5}
 
 
 def last_result(results: Any) -> Any:
@@ -14,10 +14,15 @@ def last_result(results: Any) -> Any:
     return np.asarray(results[-1] if isinstance(results, tuple | list) else results)
 
 
-def ulps(got: Any, exact: Any, x: Any, is_gelu_slope: bool) -> Any:
-    """Each error. Near its root, gelu's slope is measured against 1/8."""
+def slope_floor(function: str, x: Any) -> Any:
+    """Near its root, a slope is measured against 1/8."""
+    root = SLOPE_ROOTS.get(function.partition("_")[0])
+    return 0 if root is None else np.float32(0.125) * (abs(x - root) <= 1)
+
+
+def ulps(got: Any, exact: Any, floor: Any = 0) -> Any:
+    """Each error, in units of the last place of the true result, or of `floor` if larger."""
     rounded = exact.astype(np.float32)
-    floor = np.float32(0.125) * (abs(x - GELU_SLOPE_ROOT) <= 1) if is_gelu_slope else 0
     size = np.minimum(np.maximum(abs(rounded), floor), 2.0**127)
     errors = abs(got - exact) / np.spacing(size)
     if not np.isfinite(errors.sum()):
@@ -27,7 +32,6 @@ def ulps(got: Any, exact: Any, x: Any, is_gelu_slope: bool) -> Any:
 
 
 def worst_ulps(case: Case, results: Any) -> float:
-    x, *rest = (array.astype(np.float64) for array in case.arrays())
-    exact = last_result(case.on(x, *rest)())
-    is_gelu_slope = case.call != "value" and case.function.startswith("gelu")
-    return float(ulps(last_result(results), exact, x, is_gelu_slope).max())
+    wide = {name: array.astype(np.float64) for name, array in case.arrays().items()}
+    floor = 0 if case.call == "value" else slope_floor(case.function, wide["x"])
+    return float(ulps(last_result(results), last_result(case.on(**wide)()), floor).max())

@@ -4,17 +4,18 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import cupy
 import torch
 from cupyx.scipy import special
 
-from fastact.bench.cases import CALLS, WIDTH, Case
+from fastact.bench.cases import FUNCTIONS, Case
+from fastact.bench.matrix import WIDTH
 from fastact.bench.peers import Contenders, with_numpy, with_scipy, with_torch
 from fastact.bench.table import header, progress, row
 
+CALLS = ("value", "value_and_grad")
 BYTES = 1 << 28  # of the input: five times an H100's L2 cache
 ROW_LENGTHS = (10, 256, 1000, 4096, 32_768, 250_000)
 PEERS = ("PyTorch", "torch.compile", "CuPy", "cupy.fuse")
@@ -36,14 +37,16 @@ def softmax_cases(dtype: str) -> dict[str, Case]:
 def race(case: Case) -> dict[str, float]:
     """Our bytes per second over a copy's, as "copy", and our speed over each peer's."""
     options = {"dtype": getattr(torch, case.dtype), "device": "cuda"}
-    arrays = [3 * torch.randn(case.shape, **options)]
+    arrays = {"x": (x := 3 * torch.randn(case.shape, **options))}
     if case.function == "prelu":
-        arrays.append(torch.full(case.shape[-1:], 0.25, **options))
-    copy = partial(torch.empty_like(arrays[0]).copy_, arrays[0])
-    calls: Contenders = {"fastact": case.on(*arrays), "copy": copy}
-    calls |= with_torch.on_tensors(case, *arrays)
+        arrays["alpha"] = torch.full(case.shape[-1:], 0.25, **options)
+    calls: Contenders = {
+        "fastact": case.on(**arrays),
+        "copy": partial(torch.empty_like(x).copy_, x),
+    }
+    calls |= with_torch.on_tensors(case, arrays)
     if case.dtype != "bfloat16":  # which CuPy's functions do not all take
-        calls |= _with_cupy(case, *map(cupy.asarray, arrays))
+        calls |= _with_cupy(case, *map(cupy.asarray, arrays.values()))
     seconds = _take_turns(calls)
     seconds["copy"] *= 1 if case.call == "value" else 1.5  # two outputs move three arrays
     ours = seconds.pop("fastact")
@@ -72,7 +75,7 @@ def host_seconds() -> dict[str, float]:
 def report(functions: Sequence[str], dtype: str) -> None:
     print(f"\n{dtype} on {torch.cuda.get_device_name()}, {BYTES >> 20} MB of input.")
     print("Our bytes per second over a device copy's, then our speed over each peer's.")
-    elementwise = [name for name in functions if name != "softmax"]
+    elementwise = [name for name in functions if name in FUNCTIONS]
     tables = {call: {f: elementwise_case(f, call, dtype) for f in elementwise} for call in CALLS}
     tables["softmax"] = softmax_cases(dtype) if "softmax" in functions else {}
     columns, widths = ("copy", *PEERS), [13] * (1 + len(PEERS))
@@ -91,14 +94,19 @@ def _elements(dtype: str) -> int:
 
 
 def _with_cupy(case: Case, *arrays: Any) -> Contenders:
-    spelling = with_numpy.spelling_of(case.function) or partial(with_scipy.gelu, ndtr=special.ndtr)
-    extra = [case.axis] if case.function == "softmax" else []
+    spelling = getattr(with_numpy, case.function, partial(with_scipy.gelu, ndtr=special.ndtr))
+    call = with_numpy.in_call(case, spelling, cupy)
 
-    def plain(*arrays: Any) -> tuple[Any, ...]:
-        return tuple(islice(spelling(cupy, *arrays, *extra), 1 if case.call == "value" else 2))
+    def plain(x: Any, *alpha: Any) -> Any:  # fuse takes arrays by position
+        return call(x, **dict(zip(["alpha"], alpha, strict=False)))
 
     calls: Contenders = {"CuPy": partial(plain, *arrays)}
-    if case.function not in ("linear", "step", "softmax"):  # fuse cannot fill or reduce twice
+    if case.function not in (
+        "linear",
+        "exp",
+        "step",
+        "softmax",
+    ):  # fuse cannot copy, fill or reduce twice
         calls["cupy.fuse"] = partial(cupy.fuse(plain), *arrays)
     return calls
 

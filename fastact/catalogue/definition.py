@@ -7,19 +7,29 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from math import inf
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fastact.expr.form import Number
 from fastact.expr.graph import Expr
 
+if TYPE_CHECKING:
+    from fastact.dispatch.activation import Activation, LearnedActivation
+
+Formula = Callable[..., tuple[Expr, ...]]
+
 
 class Elementwise(NamedTuple):
-    formula: Callable[..., tuple[Expr, ...]]
-    """From x and the parameters: the value, the slope, and the slope in a learned parameter."""
+    formula: Formula
+    """From x and the parameters: the value, and up to three derivatives. Those left out are 0."""
     from_output: Callable[..., Expr] | None = None
     """The slope again, from the value y and the parameters."""
     ambiguous: Callable[..., bool] | None = None
     """From the parameters as floats: whether y then fails to determine the slope."""
+    check: Callable[..., None] | None = None
+    """From the same: raises if they make no sense together."""
+    learned_slope: Callable[..., Expr] | None = None
+    """From x and the parameters: the derivative in the learned one."""
 
     def declared(self, kind: type) -> dict[str, Any]:
         """The parameters of one kind, by name."""
@@ -44,10 +54,19 @@ class AlongRows(NamedTuple):
     """The gradient in the logits, from dy and the logits."""
     from_output: Callable[[Expr, Expr], Expr]
     """The same, from dy and y."""
+    masked: float
+    """The value of an entry that takes no part."""
 
 
-def elementwise(**rest: Any) -> Callable[[Callable[..., tuple[Expr, ...]]], Elementwise]:
-    return partial(Elementwise, **rest)
+# The first two are annotated with what `fastact` makes of an entry, for users' type checkers.
+
+
+def elementwise(**rest: Any) -> "Callable[[Formula], Activation]":
+    return partial(Elementwise, **rest)  # type: ignore[arg-type]
+
+
+def with_learned(**rest: Any) -> "Callable[[Formula], LearnedActivation]":
+    return partial(Elementwise, **rest)  # type: ignore[arg-type]
 
 
 def along_rows(**rest: Any) -> Callable[[Callable[[Expr], Expr]], AlongRows]:
@@ -68,9 +87,11 @@ class Learned(NamedTuple):
     default: float
 
 
-def number(default: float | None, *, zero: bool = True, infinite: bool = False) -> Any:
+def number(
+    default: float | None, *, zero: bool = True, infinite: bool = False, lowest: float = -inf
+) -> Any:
     """A run-time scalar, which may or may not be 0 or infinite. A default of None is +inf."""
-    return Scalar(default, Number("", zero, infinite))
+    return Scalar(default, Number("", zero, infinite, lowest))
 
 
 def choice(*words: str, aliases: Mapping[bool, str]) -> Any:

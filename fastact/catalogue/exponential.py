@@ -1,20 +1,33 @@
-"""Rectifiers whose left side is an exponential."""
+"""The exponential, and rectifiers whose left side is one."""
 
 from fractions import Fraction
 
 from fastact.catalogue.definition import elementwise, number
-from fastact.catalogue.sigmoidal import logistic
-from fastact.expr.elementary import decay, exp_of_negative, log1p_over_x, moderated
-from fastact.expr.graph import Expr, fma, where
+from fastact.expr.exponentials import exp_of_any, exp_of_negative, times_power
+from fastact.expr.graph import Expr, Value, fma, where
 
 SELU_SCALE = Fraction("1.0507009873554804934193349852946")
 SELU_FLOOR = SELU_SCALE * Fraction("1.6732632423543772848170429916717")
 
 
+@elementwise(from_output=lambda y: y)
+def exp(x: Expr) -> tuple[Expr, ...]:
+    """The exponential, which is each of its own derivatives.
+
+    The output layer for counts and rates, as in Poisson regression.
+
+    Examples
+    --------
+    >>> fa.exp(np.array([-np.inf, 1.0]))
+    array([0.        , 2.71828183])
+    """
+    return (exp_of_any(x).value,) * 4
+
+
 @elementwise(
     from_output=lambda y, alpha: where(y > 0, 1, y + alpha), ambiguous=lambda alpha: alpha < 0
 )
-def elu(x: Expr, alpha: Expr = number(1.0)) -> tuple[Expr, Expr]:
+def elu(x: Expr, alpha: Expr = number(1.0)) -> tuple[Expr, ...]:
     """Exponential linear unit: x if x > 0, else alpha * (exp(x) - 1) (arXiv:1511.07289).
 
     It levels off at -alpha, which pulls a layer's mean towards 0. The slope at 0 is `alpha`.
@@ -24,9 +37,32 @@ def elu(x: Expr, alpha: Expr = number(1.0)) -> tuple[Expr, Expr]:
     >>> fa.elu.value_and_grad(np.array([-1.0, 2.0]))
     (array([-0.63212056,  2.        ]), array([0.36787944, 1.        ]))
     """
-    e = exp_of_negative(x)
-    factor, doublings = moderated(alpha)
-    return where(x > 0, x, alpha * e.minus_one), where(x > 0, 1, e.doubled(doublings).times(factor))
+    e = exp_of_negative(x, "far")
+    return _rectified(x, x, 1, alpha * e.minus_one, *[e.times(alpha)] * 3)
+
+
+def _rectified(x: Expr, value: Expr, slope: Value, *left: Expr) -> tuple[Expr, ...]:
+    """A straight line for x > 0, and otherwise the value and derivatives that follow."""
+    return tuple(where(x > 0, *sides) for sides in zip((value, slope, 0, 0), left, strict=True))
+
+
+@elementwise(from_output=lambda y, alpha: where(y > 0, 1, (y + alpha) / alpha))
+def celu(x: Expr, alpha: Expr = number(1.0, zero=False)) -> tuple[Expr, ...]:
+    """Continuous elu: x if x > 0, else alpha * (exp(x / alpha) - 1) (arXiv:1704.07483).
+
+    Its slope is 1 on both sides of 0, whatever `alpha` is.
+
+    Examples
+    --------
+    >>> fa.celu.value_and_grad(np.array([-np.inf, 0.0]), 2.0)
+    (array([-2.,  0.]), array([0., 1.]))
+    """
+    z = x / alpha
+    e = exp_of_any(z)
+    # A negative alpha makes exp grow, and overflow before its product does. z may underflow.
+    value = where(z > 40, times_power(e, 1, alpha, 1), alpha * e.minus_one)
+    value = where(abs(z) < 2.0**-60, x, value)
+    return _rectified(x, x, 1, value, e.value, *(times_power(e, 1, alpha, n) for n in (-1, -2)))
 
 
 def _selu_slope(y: Expr) -> Expr:
@@ -35,7 +71,7 @@ def _selu_slope(y: Expr) -> Expr:
 
 
 @elementwise(from_output=_selu_slope)
-def selu(x: Expr) -> tuple[Expr, Expr]:
+def selu(x: Expr) -> tuple[Expr, ...]:
     """Scaled exponential linear unit, 1.0507 * elu(x, 1.6733) (arXiv:1706.02515).
 
     With weights of variance 1 / fan-in, these constants hold each layer at mean 0 and variance 1.
@@ -48,24 +84,5 @@ def selu(x: Expr) -> tuple[Expr, Expr]:
     """
     e = exp_of_negative(x)
     # With the whole scale rounded, the product would overflow at the wrong x.
-    value = where(x > 0, fma(x, SELU_SCALE - 1, x), SELU_FLOOR * e.minus_one)
-    return value, where(x > 0, SELU_SCALE, e.times(SELU_FLOOR))
-
-
-@elementwise(from_output=lambda y, beta: 0 - decay(beta * y).minus_one)
-def softplus(x: Expr, beta: Expr = number(1.0, zero=False)) -> tuple[Expr, Expr]:
-    """Smooth rectifier, log(1 + exp(beta * x)) / beta, with no cut-off.
-
-    The usual way to keep a variance or a rate positive. Its slope is sigmoid(beta * x).
-
-    Examples
-    --------
-    >>> fa.softplus.value_and_grad(np.array([0.0, 1000.0]))
-    (array([6.93147181e-01, 1.00000000e+03]), array([0.5, 1. ]))
-    """
-    z = beta * x
-    e = decay(z)
-    divisor, doublings = moderated(beta)
-    small = e.value
-    bump = e.doubled(-doublings).times(log1p_over_x(small, 1 / divisor))
-    return where(z > 0, x + bump, bump), logistic(z, small)
+    right = fma(x, SELU_SCALE - 1, x)
+    return _rectified(x, right, SELU_SCALE, SELU_FLOOR * e.minus_one, *[e.times(SELU_FLOOR)] * 3)

@@ -3,10 +3,12 @@
 from fractions import Fraction
 
 from fastact.catalogue.definition import choice, elementwise
-from fastact.expr.elementary import Exponential, exp, exp_reach, normal_reach, normal_tail
-from fastact.expr.graph import Expr, at_least, at_most, fma, where
+from fastact.catalogue.self_gated import logistic_gate
+from fastact.expr.coefficients import NORMAL_REACH
+from fastact.expr.elementary import PEAK_DENSITY, normal_tail, odd
+from fastact.expr.exponentials import Exponential, exp, reach
+from fastact.expr.graph import Expr, Value, at_least, at_most, fma, where
 
-PEAK_DENSITY = Fraction("0.3989422804014326779399460599343818684759")  # 1 / sqrt(2 pi)
 CUBIC = Fraction("0.044715")
 SIGMOID_RATE = Fraction("1.702")
 
@@ -15,7 +17,7 @@ SIGMOID_RATE = Fraction("1.702")
 def gelu(
     x: Expr,
     approximate: str = choice("none", "tanh", "sigmoid", aliases={False: "none", True: "tanh"}),
-) -> tuple[Expr, Expr]:
+) -> tuple[Expr, ...]:
     """Gaussian error linear unit, x * P(Z < x) for a standard normal Z (arXiv:1606.08415).
 
     The usual activation in transformers. Pick the form that a model was trained with:
@@ -31,21 +33,28 @@ def gelu(
     """
     left_side = {"none": _exact, "tanh": _tanh, "sigmoid": _sigmoid}[approximate]
     # In each form f(x) = x + f(-x), so the side that needs care is the only one computed.
-    dip, slope = left_side(abs(x))
-    return at_least(x, 0) - dip, where(x > 0, 1 - slope, slope)
+    dip, slope, second, third = left_side(abs(x))
+    return at_least(x, 0) - dip, where(x > 0, 1 - slope, slope), second, odd(x, third)
 
 
-def _exact(size: Expr) -> tuple[Expr, Expr]:
-    """-f(-size) and f'(-size), like the two below."""
-    size = at_most(size, normal_reach(size.format))
-    bell, factor = normal_tail(size)
-    return bell.times(size * factor), bell.times(fma(size, -PEAK_DENSITY, factor))
+def _exact(size: Expr) -> tuple[Expr, ...]:
+    """-f(-size), f'(-size), f''(size) and f'''(size), like the two below."""
+    size = at_most(size, NORMAL_REACH[size.format.name])
+    weighted, tail = normal_tail(size)
+    factors = (
+        weighted,
+        fma(size, -PEAK_DENSITY, tail),
+        fma(-size, size, 2) * PEAK_DENSITY,
+        fma(size, size, -4) * size * PEAK_DENSITY,
+    )
+    return tuple(map(exp(size, Fraction(-1, 2), times=size).times, factors))
 
 
-def _tanh(size: Expr) -> tuple[Expr, Expr]:
+def _tanh(size: Expr) -> tuple[Expr, ...]:
     # (1 + tanh(u)) / 2 is sigmoid(2 u), and 2 u = rate * x * (x**2 + 1 / CUBIC).
     rate = 4 * PEAK_DENSITY * CUBIC
-    size = at_most(size, normal_reach(size.format))
+    root = (reach(size.format) / rate) ** (1 / 3)
+    size = at_most(size, root - 1 / (3 * CUBIC * root))  # where 2 u is just within reach
     # Rounding the bracket would cost the tail 100 ULP, so keep what it loses. The spare bits
     # make `high - bracket` exact.
     high, low = size.format.split(1 / CUBIC, spare_bits=7)
@@ -57,16 +66,13 @@ def _tanh(size: Expr) -> tuple[Expr, Expr]:
     factor, factor_low = size.format.split(3 * rate)
     inner = bracket - excess
     rest = fma(inner, factor_low, fma(lost, factor, -factor * excess_low))
-    return _gated(size, e, fma(inner, factor, rest))
+    return _gated(size, e, fma(inner, factor, rest), size * (6 * rate), 6 * rate)
 
 
-def _sigmoid(size: Expr) -> tuple[Expr, Expr]:
-    size = at_most(size, exp_reach(size.format))
-    return _gated(size, exp(size, -SIGMOID_RATE), SIGMOID_RATE)
+def _sigmoid(size: Expr) -> tuple[Expr, ...]:
+    size = at_most(size, reach(size.format) / SIGMOID_RATE)
+    return _gated(size, exp(size, -SIGMOID_RATE), SIGMOID_RATE, 0, 0)
 
 
-def _gated(size: Expr, e: Exponential, steepness: Expr | Fraction) -> tuple[Expr, Expr]:
-    """For f(x) = x * sigmoid(g(x)), given e = exp(-g(size)) and steepness = g'(size)."""
-    small = e.value
-    total = 1 + small
-    return e.times(size / total), e.times(fma(-size, steepness, total) / fma(small, 2 + small, 1))
+def _gated(size: Expr, e: Exponential, *steepness: Value) -> tuple[Expr, ...]:
+    return tuple(map(e.times, (size / (1 + e.value), *logistic_gate(size, e, *steepness))))

@@ -1,8 +1,8 @@
-"""Activations made of straight pieces."""
+"""The identity, the step, and the relus."""
 
 from math import inf, nan
 
-from fastact.catalogue.definition import elementwise, learned, number
+from fastact.catalogue.definition import elementwise, learned, number, with_learned
 from fastact.expr.elementary import keep_nan
 from fastact.expr.graph import Expr, Value, at_least, at_most, equal, fma, where
 
@@ -105,8 +105,8 @@ def leaky_relu(x: Expr, negative_slope: Expr = number(0.01)) -> tuple[Expr, Expr
     return where(x > 0, x, _leak(negative_slope, x)), _leaky_slope(x, negative_slope)
 
 
-@elementwise()
-def prelu(x: Expr, alpha: Expr = learned(0.25)) -> tuple[Expr, Expr, Expr]:
+@with_learned(learned_slope=lambda x, alpha: at_most(x, 0))
+def prelu(x: Expr, alpha: Expr = learned(0.25)) -> tuple[Expr, Expr]:
     """Parametric rectifier: x if x > 0, else alpha * x, for an array alpha (arXiv:1502.01852).
 
     `alpha` broadcasts against x, and is the slope at 0. `backward` returns `(dx, dalpha)`, with
@@ -119,4 +119,17 @@ def prelu(x: Expr, alpha: Expr = learned(0.25)) -> tuple[Expr, Expr, Expr]:
     >>> dalpha
     array([-4., -4.])
     """
-    return where(x > 0, x, _leak(alpha, x)), _leaky_slope(x, alpha), at_most(x, 0)
+    return where(x > 0, x, _leak(alpha, x)), _leaky_slope(x, alpha)
+
+
+@elementwise()
+def relu_squared(x: Expr) -> tuple[Expr, Expr, Expr]:
+    """max(x, 0)**2 (arXiv:2109.08668).
+
+    Examples
+    --------
+    >>> fa.relu_squared.value_and_grad(np.array([-1.0, 3.0]))
+    (array([0., 9.]), array([0., 6.]))
+    """
+    part = at_least(x, 0)
+    return part * part, part + part, keep_nan(x, where(x > 0, 2, 0))

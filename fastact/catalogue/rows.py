@@ -3,53 +3,10 @@
 from math import inf
 
 from fastact.catalogue.definition import along_rows
-from fastact.expr.elementary import exp, exp_reach, nearest_integer
-from fastact.expr.graph import (
-    Expr,
-    at_least,
-    at_most,
-    equal,
-    fma,
-    parked,
-    remainder,
-    row_max,
-    row_sum,
-    where,
-)
-
-# Up to here exp(max) leaves room for any row's sum. From here on, an entry whose distance from the
-# max is not exact weighs under exp(-22).
-MODERATE = 44
-
-
-def _exact_shift(peak: Expr) -> Expr:
-    """What to subtract from a row with this max, so that no difference that counts is rounded.
-
-    The max itself would round equal entries the same way, and a long row's sum would show it.
-
-    - From 0 to MODERATE, nothing needs subtracting.
-    - From -MODERATE to 0, the nearest integer subtracts exactly.
-    - Beyond, the max does, from every entry within a factor of 2.
-    """
-    return where(abs(peak) < MODERATE, nearest_integer(at_most(peak, 0), 1), peak)
-
-
-def _weights(logits: Expr, shift: Expr) -> Expr:
-    """exp(logits - shift). Entries of +inf get 1, and an empty row gets 0 throughout."""
-    gap = at_least(logits - where(shift > -inf, shift, 0), -exp_reach(logits.format))
-    return exp(where(equal(logits, inf), 0, gap)).value
-
-
-def _over(total: Expr, part: Expr) -> Expr:
-    """part / total, for one division a row. A row's only entry gets exactly 1."""
-    inverse = 1 / at_least(total, 0.5)  # only an empty row sums to less
-    shortfall = fma(-remainder(total), inverse, fma(-total, inverse, 1))
-    return fma(part, inverse, part * (shortfall * inverse))
-
-
-def _weigh(weights: Expr, values: Expr) -> Expr:
-    """Their product, where a weight of 0 silences even an infinite or NaN value."""
-    return where(equal(weights, 0), 0, weights * values)
+from fastact.expr.elementary import weigh
+from fastact.expr.exponentials import exp_of_negative
+from fastact.expr.graph import Expr, at_most, equal, fma, parked, row_max, row_sum, where
+from fastact.expr.weights import Row, Total, exact_shift, gap, weights_of
 
 
 def _shrink(size: Expr) -> Expr:
@@ -59,22 +16,22 @@ def _shrink(size: Expr) -> Expr:
 
 
 def _backward_from_output(dy: Expr, y: Expr) -> Expr:
-    mean = row_sum(_weigh(y, dy))
+    mean = row_sum(weigh(y, dy))
     shrink = _shrink(abs(mean))
-    return _weigh(y, fma(dy, shrink, -mean * shrink)) * (1 / shrink)
+    return weigh(y, fma(dy, shrink, -mean * shrink)) * (1 / shrink)
 
 
 def _backward(dy: Expr, logits: Expr) -> Expr:
     # Here the top weight must be exactly 1, or a saturated row's gradient would be rounding noise.
-    weights = _weights(logits, row_max(logits))
-    total, shrink = row_sum(weights), _shrink(row_max(abs(dy)))
+    weights = weights_of(logits, row_max(logits))
+    total, shrink = Total.of(weights), _shrink(row_max(abs(dy)))
     dy = dy * shrink
     # The weights and not y in this sum, so that it needs no pass of its own.
-    mean = _over(total, row_sum(_weigh(weights, dy)))
-    return _weigh(_over(total, weights), dy - mean) * (1 / shrink)
+    mean = total.share(row_sum(weigh(weights, dy)))
+    return weigh(total.share(weights), dy - mean) * (1 / shrink)
 
 
-@along_rows(backward=_backward, from_output=_backward_from_output)
+@along_rows(backward=_backward, from_output=_backward_from_output, masked=0)
 def softmax(logits: Expr) -> Expr:
     """exp(z) / sum(exp(z)) along `axis`, for z = scale * x + bias.
 
@@ -99,5 +56,61 @@ def softmax(logits: Expr) -> Expr:
     >>> fa.softmax(np.array([1.0, 1.0, 9.0]), where=np.array([True, True, False]))
     array([0.5, 0.5, 0. ])
     """
-    weights = parked(_weights(logits, _exact_shift(row_max(logits))))
-    return _over(row_sum(weights), weights)
+    weights = parked(weights_of(logits, exact_shift(row_max(logits))))
+    return Total.of(weights).share(weights)
+
+
+def _less_its_shares(dy: Expr, share: Expr, is_top: Expr, top: Expr, not_top: Expr) -> Expr:
+    """dy - share * sum(dy). A top entry's share is `top`, and 1 - top is `not_top`, unrounded."""
+    at_top, elsewhere = row_sum(where(is_top, dy, 0)), row_sum(where(is_top, 0, dy))
+    dominant = (dy - at_top) + fma(at_top, not_top, -top * elsewhere)
+    return where(is_top, dominant, dy - weigh(share, at_top + elsewhere))
+
+
+def log_softmax_gradient(dy: Expr, row: Row) -> Expr:
+    share, top, not_top = map(row.total.share, (row.weights, row.top, row.others))
+    gradient = _less_its_shares(dy, share, row.is_top, top, not_top)
+    return where(equal(row.total.high, 0), 0, gradient)
+
+
+def _log_backward(dy: Expr, logits: Expr) -> Expr:
+    shrink = _shrink(row_max(abs(dy)))
+    return log_softmax_gradient(dy * shrink, Row(logits)) * (1 / shrink)
+
+
+def _log_backward_from_output(dy: Expr, y: Expr) -> Expr:
+    peak, shrink = row_max(y), _shrink(row_max(abs(dy)))
+    share, top = (exp_of_negative(at_most(log, 0)) for log in (y, peak))
+    gradient = _less_its_shares(dy * shrink, share.value, equal(y, peak), top.value, -top.minus_one)
+    # Only a NaN is left in a row with nothing in it.
+    return where(equal(y, -inf), where(peak > -inf, gradient, 0), gradient) * (1 / shrink)
+
+
+@along_rows(backward=_log_backward, from_output=_log_backward_from_output, masked=-inf)
+def log_softmax(logits: Expr) -> Expr:
+    """z - log(sum(exp(z))) along `axis`, for z = scale * x + bias.
+
+    It takes the arguments of `softmax`. Masked entries, and a row with nothing in it, get -inf. A
+    dominant entry keeps its small distance from 0.
+
+    Examples
+    --------
+    >>> fa.log_softmax(np.array([20.0, 0.0]))
+    array([-2.06115362e-09, -2.00000000e+01])
+    """
+    row = Row(logits)
+    return gap(logits, row.peak) - row.overhang
+
+
+def logsumexp(logits: Expr) -> tuple[Expr, Expr]:
+    """log(sum(exp(z))) along `axis`, for z = scale * x + bias.
+
+    It takes the arguments of `softmax`, and `keepdims`. A row with nothing in it gives -inf.
+
+    Examples
+    --------
+    >>> fa.logsumexp.value_and_grad(np.array([[1000.0, 1000.0]]))
+    (array([1000.69314718]), array([[0.5, 0.5]]))
+    """
+    row = Row(logits, keep=parked)
+    return row.peak + row.overhang, row.total.share(row.weights)

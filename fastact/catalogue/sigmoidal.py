@@ -1,8 +1,13 @@
-"""S-shaped activations, which saturate on both sides."""
+"""S-shaped activations, which saturate on both sides, and what tanh leaves of x."""
+
+from fractions import Fraction
 
 from fastact.catalogue.definition import elementwise
-from fastact.expr.elementary import decay
-from fastact.expr.graph import Expr, copysign, fma, where
+from fastact.expr import coefficients
+from fastact.expr.elementary import odd
+from fastact.expr.exponentials import Exponential, decay
+from fastact.expr.graph import Expr, at_most, copysign, equal, fma, where
+from fastact.expr.polynomials import polynomial
 
 
 def logistic(x: Expr, e: Expr) -> Expr:
@@ -10,8 +15,15 @@ def logistic(x: Expr, e: Expr) -> Expr:
     return where(x < 0, e, 1) / (1 + e)
 
 
+def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
+    """At |x|, given e = exp(-|x|): the first over e, and the second and third over the first."""
+    small = e.value
+    second = e.minus_one / (1 + small)
+    return 1 / fma(small, 2 + small, 1), second, fma(1.5 * second, second, -0.5)
+
+
 @elementwise(from_output=lambda y: fma(-y, y, y))
-def sigmoid(x: Expr) -> tuple[Expr, Expr]:
+def sigmoid(x: Expr) -> tuple[Expr, ...]:
     """Logistic function, 1 / (1 + exp(-x)), with range (0, 1).
 
     The output layer for yes/no and multi-label problems. Its slope never exceeds 1/4.
@@ -21,15 +33,17 @@ def sigmoid(x: Expr) -> tuple[Expr, Expr]:
     >>> fa.sigmoid.value_and_grad(np.array([0.0]))
     (array([0.5]), array([0.25]))
     """
-    e = decay(x).value
-    y = logistic(x, e)
+    e = decay(x)
+    y = logistic(x, e.value)
     # y * (1 - y) would round to 0 from x = 17 on. It is the same for the smaller of y and 1 - y.
-    small = where(x < 0, y, e * y)
-    return y, fma(-small, small, small)
+    small = where(x < 0, y, e.value * y)
+    slope = fma(-small, small, small)
+    _, second, third = logistic_derivatives(e)
+    return y, slope, odd(x, slope * second), slope * third
 
 
 @elementwise(from_output=lambda y: fma(-y, y, 1))
-def tanh(x: Expr) -> tuple[Expr, Expr]:
+def tanh(x: Expr) -> tuple[Expr, ...]:
     """Hyperbolic tangent, with range (-1, 1).
 
     A sigmoid centred on 0, with slope 1 there. The usual activation in recurrent networks.
@@ -42,5 +56,48 @@ def tanh(x: Expr) -> tuple[Expr, Expr]:
     e = decay(x, rate=2)
     below_one = e.minus_one
     size = below_one / (-2 - below_one)
+    y = copysign(size, x)
+    return y, *_tanh_derivatives(y, size, e)
+
+
+def _tanh_derivatives(y: Expr, size: Expr, e: Exponential) -> tuple[Expr, Expr, Expr]:
     # 1 - y**2 would lose the tails. It equals e * (1 + |y|)**2.
-    return copysign(size, x), e.times(fma(size, 2 + size, 1))
+    slope = e.times(fma(size, 2 + size, 1))
+    return slope, -2 * y * slope, fma(6 * y, y, -2) * slope
+
+
+@elementwise()
+def tanhshrink(x: Expr) -> tuple[Expr, ...]:
+    """x - tanh(x): about x**3 / 3 near 0, and x moved towards 0 by 1 far from it.
+
+    Examples
+    --------
+    >>> fa.tanhshrink(np.array([3e-9, 50.0]))
+    array([9.0e-27, 4.9e+01])
+    """
+    size, e, square = abs(x), decay(x, rate=2), x * x
+    # Near 0 the difference cancels, so it is a polynomial. That has no room for x**2's rounding.
+    rest = square * square * polynomial(square, coefficients.TANH[x.format.name])
+    third = Fraction(1, 3)
+    near = size * fma(square, third, fma(fma(x, x, -square), third, rest))
+    below_one = e.value / fma(e.value, 0.5, 0.5)
+    tanh_size = where(size < 1, size - near, 1 - below_one)
+    _, second, last = _tanh_derivatives(copysign(tanh_size, x), tanh_size, e)
+    value = copysign(where(size < 1, near, size - 1 + below_one), x)
+    return value, tanh_size * tanh_size, -second, -last
+
+
+@elementwise()
+def softsign(x: Expr) -> tuple[Expr, ...]:
+    """x / (1 + |x|), with range (-1, 1). It saturates far more slowly than tanh.
+
+    Examples
+    --------
+    >>> fa.softsign.value_and_grad(np.array([-3.0, np.inf]))
+    (array([-0.75,  1.  ]), array([0.0625, 0.    ]))
+    """
+    size = at_most(abs(x), x.format.largest)
+    inverse = 1 / (1 + size)
+    slope = inverse * inverse
+    second = where(equal(x, 0), 0, odd(x, -2 * inverse * slope))
+    return copysign(size / (1 + size), x), slope, second, 6 * slope * slope

@@ -7,14 +7,14 @@ import numpy as np
 
 from fastact.catalogue.definition import Elementwise
 from fastact.dispatch.calls import Calls
-from fastact.dispatch.forms import ElementwiseForms, elementwise_forms
 from fastact.dispatch.parameters import Parameters
 from fastact.dispatch.public import Public
 from fastact.dispatch.ufuncs import ufunc_of
+from fastact.forms.elementwise import ElementwiseForms, elementwise_forms
 
 
 class Activation(Public, Calls):
-    """An element-wise function with its derivative.
+    """An element-wise function with its derivatives.
 
     Every call takes the function's own parameters, and also:
 
@@ -26,9 +26,9 @@ class Activation(Public, Calls):
 
     def __init__(self, definition: Elementwise) -> None:
         self._definition = definition
-        self._parameters = parameters = Parameters(definition.formula)
+        self._parameters = parameters = Parameters(definition.formula, definition.check)
         self.__signature__ = parameters.signature
-        Public.__init__(self, definition.formula)
+        self._publish(definition.formula.__name__, definition.formula.__doc__)
         Calls.__init__(self, parameters)
 
     @cached_property
@@ -45,7 +45,7 @@ class Activation(Public, Calls):
         return elementwise_forms(self._definition, choices)
 
     def _require_slope_from_output(self, numbers: tuple[float, ...], named: dict[str, Any]) -> None:
-        _, from_output, ambiguous = self._definition
+        from_output, ambiguous = self._definition.from_output, self._definition.ambiguous
         if from_output is None or (ambiguous and ambiguous(*numbers)):
             settings = ", ".join(f"{name}={value!r}" for name, value in named.items())
             function = f"{self.__name__}({settings})" if from_output else self.__name__
@@ -58,3 +58,7 @@ class LearnedActivation(Activation):
     if TYPE_CHECKING:
 
         def backward(self, dy: Any, **named: Any) -> tuple[Any, Any]: ...  # type: ignore[override]
+
+
+def activation_of(definition: Elementwise) -> Activation:
+    return (LearnedActivation if definition.learned_slope else Activation)(definition)

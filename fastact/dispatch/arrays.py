@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from fastact.backends import selection
+from fastact.backends.common.ramp import Ramp
 from fastact.backends.cpu.executor import Executor
+from fastact.dispatch import labels
 from fastact.expr.form import Form
 
 # Containers with these hold more than np.asarray keeps: a mask, labels, units, a graph.
@@ -24,10 +26,12 @@ def adapt(
     form = executor.form
     if any(map(_on_device, inputs + (outs or ()))):
         return _run_on_device(form, inputs, numbers, outs or (None,) * form.outputs, axis)
-    arrays = tuple(
-        None if given is None and name in form.optional else _plain(name, given)
+    arrays: tuple[Any, ...] = tuple(
+        given if _is_ready(form, name, given) else _plain(name, given)
         for name, given in zip(form.inputs, inputs, strict=True)
     )
+    if form.indices:
+        arrays = labels.on_host(*arrays)
     if outs is None and not _is_subclass(inputs[0]):
         return executor.run(arrays, numbers, None, axis)
     outs = outs or (None,) * form.outputs
@@ -46,6 +50,24 @@ def backend_for(x: Any) -> str:
     return "cuda" if _on_device(x) else selection.current().name
 
 
+def shape_of(name: str, given: Any) -> tuple[int, ...]:
+    if hasattr(given, "shape"):
+        return tuple(given.shape)
+    return tuple(
+        getattr(given, _INTERFACE)["shape"] if _on_device(given) else _plain(name, given).shape
+    )
+
+
+def _dtype_of(array: Any) -> Any:
+    return (
+        array.dtype if hasattr(array, "dtype") else np.dtype(getattr(array, _INTERFACE)["typestr"])
+    )
+
+
+def _is_ready(form: Form, name: str, given: Any) -> bool:
+    return name in form.optional if given is None else type(given) is Ramp
+
+
 def _on_device(given: Any) -> bool:
     if hasattr(type(given), "is_cuda"):  # a tensor's type has the interface wherever it lives
         return bool(given.is_cuda)
@@ -61,10 +83,14 @@ def _run_on_device(
 ) -> Any:
     arrays = list(inputs)
     for index, (name, given) in enumerate(zip(form.inputs, inputs, strict=True)):
-        if not (name in form.optional if given is None else _on_device(given)):
+        if not (_is_ready(form, name, given) or _on_device(given)):
             arrays[index] = _plain(name, given)
             if arrays[index].ndim:
                 raise _mixed(name, given)
+    if form.indices:
+        target = arrays[1]
+        labels.check_labels(_dtype_of(target), arrays[form.inputs.index("classes")])
+        arrays[1] = target if _on_device(target) else Ramp(int(target))
     for out in outs:
         if out is not None and not _on_device(out):
             raise _mixed("out", out)
@@ -100,7 +126,7 @@ def _plain(name: str, given: Any) -> np.ndarray:
             f"{name} is of type {kind.__name__}, but must be a NumPy array, a list or a number"
         )
     try:
-        return np.asarray(float(given) if kind is int else given)
+        return np.asarray(float(given) if kind is int and abs(given) >= 2**63 else given)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} cannot be made an array: {error}") from None
 

@@ -3,20 +3,24 @@
 cimport cython
 
 from fastact.backends.cpu.executor cimport Executor
-from fastact.dispatch.parameters cimport Parameters, as_operand
+from fastact.dispatch.parameters cimport Parameters, as_operand, read_order
 
 from fastact.dispatch.arrays import adapt
 
 
 @cython.final
 cdef class Executors:
-    cdef Executor value, grad, value_and_grad, backward, backward_from_output
+    cdef Executor value, backward, backward_from_output, gated, gated_backward
+    cdef tuple grad, value_and_grad
 
     def __init__(self, forms):
-        self.value, self.grad = Executor(forms.value, adapt), Executor(forms.grad, adapt)
-        self.value_and_grad = Executor(forms.value_and_grad, adapt)
-        self.backward = Executor(forms.backward, adapt)
-        self.backward_from_output = Executor(forms.backward_from_output, adapt)
+        self.value, self.backward = Executor(forms.value, adapt), Executor(forms.backward, adapt)
+        self.grad = tuple([Executor(form, adapt) for form in forms.grad])
+        self.value_and_grad = tuple([Executor(form, adapt) for form in forms.value_and_grad])
+        if forms.backward_from_output:
+            self.backward_from_output = Executor(forms.backward_from_output, adapt)
+        self.gated = Executor(forms.gated, adapt)
+        self.gated_backward = Executor(forms.gated_backward, adapt)
 
 
 @cython.final
@@ -41,9 +45,10 @@ cdef class Calls:
 
     def __init__(self, Parameters parameters not None):
         self.parameters, self.variants = parameters, {}
-        self.defaults = self.latest = self.bind_afresh((), {})
 
     cdef Bound bind(self, tuple args, dict named):
+        if self.defaults is None:  # not in __init__, which would slow the import
+            self.defaults = self.latest = self.bind_afresh((), {})
         cdef Bound bound = self.latest
         if not args and not named:
             return self.defaults
@@ -73,16 +78,16 @@ cdef class Calls:
         return bound.run(bound.executors.value, (as_operand(x), as_operand(bias)), out)
 
     def grad(self, x, *args, order=1, bias=None, out=None, **named):
-        """f'(x + bias). It takes the function's own parameters too."""
-        check_order(order)
+        """The derivative of order 1, 2 or 3 at x + bias. It takes the function's parameters too."""
         bound = self.bind(args, named)
-        return bound.run(bound.executors.grad, (as_operand(x), as_operand(bias)), out)
+        executor = <Executor>bound.executors.grad[read_order(order, 3) - 1]
+        return bound.run(executor, (as_operand(x), as_operand(bias)), out)
 
     def value_and_grad(self, x, *args, order=1, bias=None, out=None, **named):
-        """f(x + bias) and f'(x + bias), in one pass. `out` is a tuple of two."""
-        check_order(order)
+        """f(x + bias) and its derivatives up to `order`, in one pass. `out` is a tuple."""
         bound = self.bind(args, named)
-        return bound.run(bound.executors.value_and_grad, (as_operand(x), as_operand(bias)), out)
+        executor = <Executor>bound.executors.value_and_grad[read_order(order, 3) - 1]
+        return bound.run(executor, (as_operand(x), as_operand(bias)), out)
 
     def backward(self, dy, *, x=None, y=None, bias=None, out=None, **named):
         """dy * f', from exactly one of the input `x` and the output `y`.
@@ -97,6 +102,23 @@ cdef class Calls:
         self._require_one_source(x, y, bias)
         self._require_slope_from_output(bound.numbers, named)
         return bound.run(bound.executors.backward_from_output, (as_operand(y), as_operand(dy)), out)
+
+
+cdef class GatedCalls:
+    cdef Calls calls
+
+    def __init__(self, Calls calls not None):
+        self.calls = calls
+
+    def __call__(self, gate, up, *args, out=None, **named):
+        bound = self.calls.bind(args, named)
+        return bound.run(bound.executors.gated, (as_operand(gate), as_operand(up)), out)
+
+    def backward(self, dy, gate, up, *args, out=None, **named):
+        """`(dgate, dup)`, in one pass. It takes the activation's parameters, and a tuple as `out`."""
+        bound = self.calls.bind(args, named)
+        inputs = as_operand(gate), as_operand(up), as_operand(dy)
+        return bound.run(bound.executors.gated_backward, inputs, out)
 
 
 cdef inline bint all_immutable(values) except -1:
@@ -119,9 +141,3 @@ cdef inline bint identical(tuple args, dict named, tuple old_args, dict old_name
         if old_named.get(name, old_named) is not value:
             return False
     return True
-
-
-cdef inline int check_order(order) except -1:
-    if order != 1:
-        raise ValueError(f"order is {order!r}, but must be 1")
-    return 0

@@ -17,6 +17,8 @@ from numba.extending import NativeValue, models, register_model, typeof_impl, un
 
 from fastact.catalogue.definition import Choice
 from fastact.dispatch.activation import Activation
+from fastact.dispatch.parameters import read_order
+from fastact.expr.form import Form
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
 
@@ -56,14 +58,13 @@ class ActivationType(types.Callable, types.Dummy):  # type: ignore[misc]
         except (TypeError, ValueError) as error:
             raise errors.TypingError(f"{self.activation!r}: {error}") from None
         real = _real(given["x"])
-        result = types.UniTuple(real, 2) if self.call == "value_and_grad" else real
+        outputs = self.form(given).outputs
+        result = types.UniTuple(real, outputs) if outputs > 1 else real
         folded = inspect.Signature([p.replace(kind=p.POSITIONAL_OR_KEYWORD) for p in parameters])
         return signature(result, *given.values(), recvr=self).replace(pysig=folded)
 
     def check(self, given: dict[str, Any]) -> None:
-        self.choices(given)
-        if "order" in given and _literal("order", given["order"]) != 1:
-            raise ValueError("order must be 1")
+        self.form(given)
         for name, parameter in self.parameters.items():
             kind = given[name]
             is_real = isinstance(kind, types.Integer | types.Float | types.Boolean | types.Omitted)
@@ -71,9 +72,13 @@ class ActivationType(types.Callable, types.Dummy):  # type: ignore[misc]
             if not (is_real or is_absent or isinstance(parameter.default, str)):
                 raise TypeError(f"{name} is {kind}, but compiled code can pass only real scalars")
 
-    def choices(self, given: dict[str, Any]) -> tuple[str, ...]:
+    def form(self, given: dict[str, Any]) -> Form:
         words = {n: _literal(n, given[n]) for n in self.activation._definition.declared(Choice)}
-        return self.activation._parameters.read((), words)[0]
+        forms = self.activation._forms(self.activation._parameters.read((), words)[0])
+        if self.call == "value":
+            return forms.value
+        by_order = forms.grad if self.call == "grad" else forms.value_and_grad
+        return by_order[read_order(_literal("order", given["order"]), len(by_order)) - 1]
 
     def get_call_signatures(self) -> tuple[tuple[()], bool]:
         return (), True
@@ -103,7 +108,7 @@ def _lower_call(
         for (name, type), value in zip(given.items(), args[1:], strict=True)
         if not isinstance(type, types.NoneType | types.Omitted)
     }
-    real, form = _real(given["x"]), getattr(kind.activation._forms(kind.choices(given)), kind.call)
+    real, form = _real(given["x"]), kind.form(given)
     inputs = [name for name in form.inputs if name in values or name not in form.optional]
     program = trace(form, FLOAT32 if real == types.float32 else FLOAT64, inputs)
     target = "cuda" if builder.module.triple.startswith("nvptx") else "numba"

@@ -1,10 +1,10 @@
 """Check the parameters of a call against those that its formula declares."""
 
 cimport cython
-from libc.math cimport INFINITY, isfinite
+from libc.math cimport INFINITY
 
 import inspect
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -68,7 +68,8 @@ _DECLARED = {Choice: DeclaredChoice, Scalar: DeclaredScalar, Learned: DeclaredAr
 
 @cython.final
 cdef class Parameters:
-    def __init__(self, formula):
+    def __init__(self, formula, check):
+        self.check = check
         x, *own = inspect.signature(formula).parameters.values()
         self.function = formula.__name__
         self.declared = [_DECLARED[type(p.default)](p.name, p.default) for p in own]
@@ -100,6 +101,8 @@ cdef class Parameters:
                 arrays += value
         if unused:
             raise self.misuse(args, named)
+        if self.check is not None:
+            self.check(*numbers)
         return choices, numbers, arrays
 
     cdef object misuse(self, tuple args, dict named):
@@ -110,7 +113,7 @@ cdef class Parameters:
 
 
 cpdef object read_number(rule, given):
-    if type(given) is float and isfinite(given) and <double>given != 0:
+    if type(given) is float and 0 < <double>given < INFINITY and given <= rule.highest:
         return given
     if isinstance(given, np.ndarray) and given.ndim == 0:
         given = given[()]
@@ -126,6 +129,14 @@ cpdef object read_number(rule, given):
     if not rule.allows(value):
         raise ValueError(f"{rule.name} is {value}, but must be {rule.requirement}")
     return value
+
+
+cpdef int read_order(order, int highest) except -1:
+    if not (type(order) is int or isinstance(order, Integral) and not isinstance(order, bool)):
+        raise TypeError(f"order is of type {type(order).__name__}, but must be an int")
+    if not 1 <= order <= highest:
+        raise ValueError(f"order is {order}, but must be from 1 to {highest}")
+    return order
 
 
 cdef object as_operand(given):

@@ -1,16 +1,23 @@
 """What makes an object with methods pass for a function of the `fastact` module."""
 
+import inspect
+from collections.abc import Callable
 from typing import Any, Self
 
 
 class Public:
-    def __init__(self, definition: Any) -> None:
-        self.__name__: str = definition.__name__
-        self.__qualname__ = self.__name__
-        self.__doc__ = definition.__doc__
+    def _publish(self, name: str, doc: str | None) -> None:
+        self.__name__ = self.__qualname__ = name
+        self.__doc__ = doc
         self.__module__ = "fastact"  # so that pickles outlive the package's layout
 
-    def __reduce__(self) -> str:
+    def _publish_as(self, formula: Callable[..., Any]) -> None:
+        """With the formula's name and docstring, and the signature of `__call__`."""
+        self._publish(formula.__name__, formula.__doc__)
+        typed = inspect.signature(self.__call__).parameters.values()  # type: ignore[operator]
+        self.__signature__ = inspect.Signature([p.replace(annotation=p.empty) for p in typed])
+
+    def __reduce__(self) -> Any:
         return self.__name__
 
     def __repr__(self) -> str:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from fastact.backends.cpu.executor import Executor
 from fastact.catalogue.definition import AlongRows
 from fastact.dispatch.arrays import adapt
-from fastact.dispatch.forms import SCALE, row_forms
 from fastact.dispatch.parameters import read_number
 from fastact.dispatch.public import Public
+from fastact.forms.rows import SCALE, row_forms
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,12 +22,10 @@ class RowFunction(Public):
     """A function of the logits `scale * x + bias` in each row, with its backward pass."""
 
     def __init__(self, definition: AlongRows) -> None:
-        super().__init__(definition.formula)
+        self._publish_as(definition.formula)
         self._value, self._backward, self._backward_from_output = (
             Executor(form, adapt) for form in row_forms(definition)
         )
-        typed = inspect.signature(self.__call__).parameters.values()
-        self.__signature__ = inspect.Signature([p.replace(annotation=p.empty) for p in typed])
 
     @overload
     def __call__(self, x: Floats, axis: Axis = -1, **options: Unpack[RowOptions]) -> Floats: ...

@@ -29,6 +29,11 @@ class Format(NamedTuple):
         """Adding this rounds a small number to an integer, and leaves it in the low bits."""
         return 1.5 * 2.0 ** (self.precision - 1)
 
+    @property
+    def lift(self) -> int:
+        """So many doublings make a normal number of all that a modest factor can keep above 0."""
+        return 2 * self.precision + 1
+
     def split(self, constant: Fraction, spare_bits: int = 0) -> tuple[float, float]:
         """Write a constant as high + low, where the last `spare_bits` bits of high are zero."""
         unit = Fraction(2) ** (math.frexp(constant)[1] - self.precision + spare_bits)

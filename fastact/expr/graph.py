@@ -1,21 +1,20 @@
 """Symbolic values, and the primitives that a back end has to spell.
 
 Every primitive is exact or correctly rounded, so a formula gives the same bits everywhere.
-The exceptions serve a `rough` format alone: `rough_exp2`, and its division.
+The exceptions serve a `rough` format alone: `rough_exp2`, its division and its square root.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from fastact.expr.formats import Format
 
 Value: TypeAlias = "Expr | float | Fraction"
 
-CONDITIONS = ("less", "less_equal", "equal", "isnan")
-TABLE_SIZE = 16  # one AVX-512 register of float32
+CONDITIONS = ("less", "less_equal", "equal", "isnan", "same_index", "index_below")
 
 
 class Expr:
@@ -116,61 +115,90 @@ def at_most(x: Expr, bound: Value) -> Expr:
     return apply("at_most", x, bound)
 
 
+def clamp(x: Expr, low: Value, high: Value) -> Expr:
+    return at_most(at_least(x, low), high)
+
+
 def copysign(magnitude: Value, sign: Expr) -> Expr:
     return apply("copysign", magnitude, sign)
 
 
-def pow2(n: Expr, plus: int = 0) -> Expr:
-    """2**(n + plus), for an integer n that makes it a normal number."""
-    biased = n + (n.format.rounder + n.format.max_exponent + plus)
-    return apply("shift_left", biased, detail=n.format.precision - 1)
+def sqrt(x: Expr) -> Expr:
+    return apply("sqrt", x)
+
+
+def same_index(a: Expr, b: Expr) -> Expr:
+    """Indices are integers in a number's bits, because float32 cannot count past 2**24."""
+    return apply("same_index", a, b)
+
+
+def index_below(index: Expr, count: Expr) -> Expr:
+    """Whether 0 <= index < count."""
+    return apply("index_below", index, count)
+
+
+def exponent(x: Expr) -> Expr:
+    """floor(log2(x)) for x >= 0, or for a subnormal x one under the smallest normal exponent."""
+    places = x.format.precision - 1
+    counted = apply("bit_or", apply("shift_right", x, detail=places), 2.0**places)
+    return counted - (2.0**places + x.format.max_exponent)
+
+
+def pow2(n: Expr) -> Expr:
+    """2**n, for an integer n that makes it a normal number."""
+    return _as_exponent(n + (n.format.rounder + n.format.max_exponent))
+
+
+def _as_exponent(biased: Expr) -> Expr:
+    return apply("shift_left", biased, detail=biased.format.precision - 1)
+
+
+# x * 2**n for an integer n, rounded once. AVX-512 has the instruction. Elsewhere each kind is
+# imitated, as cheaply as its range allows: wherever an early step rounds, the result is 0.
 
 
 def ldexp(x: Value, n: Expr) -> Expr:
-    """x * 2**n, rounded once, for an integer n up to the format's largest exponent.
-
-    A back end may stop n at twice the smallest exponent, so x must be far from overflow.
-    """
+    """For any n, and an x that is 0 or within 2**(2 * precision) of 1, either way."""
     return apply("ldexp", x, n)
 
 
-def modest_ldexp(x: Value, n: Expr) -> Expr:
-    """`ldexp` at half the cost to imitate, for |x| < 2**precision and results below 2**72."""
-    return apply("modest_ldexp", x, n)
-
-
 def _ldexp_in_steps(x: Expr, n: Expr) -> Expr:
-    last = at_least(n, n.format.min_exponent)
-    first = at_least(n - last, n.format.min_exponent)
-    return x * pow2(first) * pow2(last)
+    n = clamp(n, 2 * n.format.min_exponent, 2 * n.format.max_exponent)
+    half = fma(n, 0.5, n.format.rounder) - n.format.rounder
+    return x * pow2(half) * pow2(n - half)
 
 
-def _modest_ldexp_in_steps(x: Expr, n: Expr) -> Expr:
-    lift = 2 * n.format.precision + 1
-    lowest = n.format.min_exponent - lift
-    # With at_least, GCC would work out the clamped case in every lane, on subnormal numbers.
-    return x * pow2(where(n < lowest, lowest, n), plus=lift) * 2.0**-lift
+def far_ldexp(x: Value, n: Expr) -> Expr:
+    """For any x, and n from -2.49 to 1 times the largest exponent."""
+    return apply("far_ldexp", x, n)
 
 
-IMITATIONS = {"ldexp": _ldexp_in_steps, "modest_ldexp": _modest_ldexp_in_steps}
-"""For targets with no such instruction. Wherever a first step rounds, the result is 0."""
+def _far_ldexp_in_steps(x: Expr, n: Expr) -> Expr:
+    format = n.format
+    step, bias = (format.max_exponent + 1) * 3 // 4, format.rounder + format.max_exponent
+    is_deep = n < format.min_exponent
+    outer = where(is_deep, 2.0**-step, 1)
+    return x * outer * _as_exponent(n + where(is_deep, bias + 2 * step, bias)) * outer
 
 
-class Column(NamedTuple):
-    rows: Sequence[Sequence[float]]
-    place: int
-
-    @property
-    def entries(self) -> list[float]:
-        return [row[self.place] for row in self.rows]
+def near_ldexp(x: Value, n: Expr, biased: Expr) -> Expr:
+    """For n from min_exponent - lift on, and results below 2**72. `biased` is n + near_bias."""
+    return apply("near_ldexp", x, n, biased)
 
 
-def lookup(rows: Sequence[Sequence[float]], key: Expr) -> list[Expr]:
-    """The row for the quarter of an octave that holds key: [1, 1.25), ... [14, 16)."""
-    # Two exponent bits and two fraction bits make the index, and they read 0 at key = 2.
-    index = apply("shift_right", key, detail=key.format.precision - 3)
-    rows = (*rows[4:], *rows[:4])
-    return [apply("lookup", index, detail=Column(rows, place)) for place in range(len(rows[0]))]
+def near_bias(format: Format) -> float:
+    return format.rounder + format.max_exponent + format.lift
+
+
+def _near_ldexp_in_steps(x: Expr, n: Expr, biased: Expr) -> Expr:
+    return x * _as_exponent(biased) * 2.0**-n.format.lift
+
+
+IMITATIONS: dict[str, Callable[..., Expr]] = {
+    "ldexp": _ldexp_in_steps,
+    "far_ldexp": _far_ldexp_in_steps,
+    "near_ldexp": _near_ldexp_in_steps,
+}
 
 
 def rough_exp2(x: Expr) -> Expr:
@@ -198,9 +226,12 @@ def parked(x: Expr) -> Expr:
     return apply("parked", x)
 
 
-def seam(x: Expr) -> Expr:
-    """x. A back end that is built ahead of time cuts here, so that forms can share the pieces."""
-    return apply("seam", x)
+def seam(*values: Expr) -> tuple[Expr, ...]:
+    """The values. A back end that is built ahead of time makes them all in one loop, and cuts here.
+
+    Forms that differ only outside their seams then share the loops.
+    """
+    return tuple(apply("seam", *values, detail=place) for place in range(len(values)))
 
 
 def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:

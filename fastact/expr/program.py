@@ -34,11 +34,13 @@ class Program(NamedTuple):
 
 def trace(form: Form, format: Format, given: Sequence[str], may_park: bool = True) -> Program:
     """The program of a form, called with these of its inputs. Unparked values are recomputed."""
-    inputs = {name: Expr("mask" if name in form.masks else "input", format) for name in given}
+    kinds = dict.fromkeys(form.masks, "mask") | dict.fromkeys(form.indices, "index")
+    inputs = {name: Expr(kinds.get(name, "input"), format) for name in given}
     numbers = {number.name: Expr("number", format) for number in form.numbers}
     results = form.formula(**(dict.fromkeys(form.inputs) | inputs), **numbers)
     outputs = dict(enumerate(results, start=len(inputs)))
-    row_outputs = dict([outputs.popitem()]) if form.summed_to else {}
+    row_operands = [] if form.row_output is None else [len(inputs) + form.row_output]
+    row_outputs = {operand: outputs.pop(operand) for operand in row_operands}
 
     nodes = in_order(results)
     ready: dict[Expr, int] = {}  # the first pass in which each node can be computed
@@ -48,20 +50,20 @@ def trace(form: Form, format: Format, given: Sequence[str], may_park: bool = Tru
     last = max(ready[node] for node in [*outputs.values(), *(r.args[0] for r in reductions)])
 
     in_memory = {node: operand for operand, node in enumerate(inputs.values())}
-    parkable = {node for node in nodes if may_park and node.op == "parked"}
+    # These are never an output's memory.
+    safe = {inputs[name]: i for i, name in enumerate(given) if name in (*kinds, *form.per_row)}
+    parkable = {node for node in nodes if may_park and outputs and node.op == "parked"}
     passes = []
     for index in range(last + 1):
         parking = [node for node in nodes if node in parkable and ready[node] == index < last]
         # Outputs wait for the last pass, because one of them may be an input's memory.
-        stores = outputs if index == last else {len(inputs): node for node in parking}
+        stores = outputs if index == last else {min(outputs): node for node in parking}
         due = [node for node in reductions if ready[node] == index + 1]
         passes.append(_sweep(in_memory, reductions, stores, due))
         if parking:
-            # For the same reason, parking leaves only the masks readable.
-            masks = {node: operand for node, operand in in_memory.items() if node.op == "mask"}
-            in_memory = masks | {parking[0]: len(inputs)}
+            in_memory = safe | {parking[0]: min(outputs)}
     if row_outputs:
-        passes.append(_sweep({}, reductions, row_outputs, [], once_per_row=True))
+        passes.append(_sweep(safe, reductions, row_outputs, [], once_per_row=True))
     return Program(format, list(numbers.values()), reductions, passes)
 
 

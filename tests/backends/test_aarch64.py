@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,11 +18,13 @@ from numpy.testing import assert_array_equal, assert_array_max_ulp
 import fastact as fa
 from fastact.backends.cython import compiler, generate, targets
 from fastact.backends.numba.compiler import emit_kernel
+from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.vectors import Vectors
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
 from tests.references import VARIANTS
 
+ROOT = Path(fa.__file__).parents[1]
 GCC, QEMU = "aarch64-linux-gnu-gcc", "qemu-aarch64"
 pytestmark = pytest.mark.skipif(
     not (shutil.which(GCC) and shutil.which(QEMU) and platform.machine() == "x86_64"),
@@ -69,7 +72,9 @@ def test_the_generated_c_gives_the_same_bits(tmp_path, rng):
     (tmp_path / "loops.pyx").write_text(text)
     directives = "boundscheck=False,wraparound=False,cdivision=True"
     subprocess.run(
-        [sys.executable, "-m", "cython", "-X", directives, "loops.pyx"], cwd=tmp_path, check=True
+        [sys.executable, "-m", "cython", "-X", directives, f"-I{ROOT}", "loops.pyx"],
+        cwd=tmp_path,
+        check=True,
     )
     loops = re.findall(r"void (loop_\w+)_body\((.*)\)", text)
     table = ", ".join(f"__pyx_f_5loops_{name}" for name, _ in loops)
@@ -89,7 +94,7 @@ static void call(int which, int size, char (*memory)[{BYTES}], double *numbers) 
     built = import_module(f"fastact.backends.cython.loops_{compiler.instruction_set()}").ADDRESSES
     native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_ssize_t)
     numbers = np.array([0.3, 6.0, 0.5])
-    assert len(loops) == len(built)
+    assert {name for name, _ in loops} == built.keys() - {"take"}
     for which, (name, parameters) in enumerate(loops):
         memory = inputs(np.float32 if "floats" in parameters else np.float64, rng)
         if len(re.findall(r" a\d", parameters)) > 3:
@@ -103,7 +108,7 @@ static void call(int which, int size, char (*memory)[{BYTES}], double *numbers) 
 @pytest.mark.parametrize(("format", "dtype"), [(FLOAT32, np.float32), (FLOAT64, np.float64)])
 def test_the_vector_ir_gives_the_same_bits(format, dtype, tmp_path, rng):
     forms = [
-        s.function._forms(tuple(s.parameters.values()) or _default(s)).value_and_grad
+        s.function._forms(tuple(s.parameters.values()) or _default(s)).value_and_grad[0]
         for s in VARIANTS
     ]
     module = ir.Module()
@@ -112,7 +117,8 @@ def test_the_vector_ir_gives_the_same_bits(format, dtype, tmp_path, rng):
         function = ir.Function(module, signature, f"kernel{index}")
         builder = ir.IRBuilder(function.append_basic_block())
         program = trace(form, format, [name for name in form.inputs if name not in form.optional])
-        emit_kernel(Vectors(builder, format, ["+neon"]), function.args[0], program, across=False)
+        tile = Tile(builder, function.args[0], {})
+        emit_kernel(Vectors(builder, format, ["+neon"]), tile, program, across=False)
         builder.ret_void()
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()

@@ -6,13 +6,21 @@ import numpy as np
 import pytest
 
 import fastact as fa
-from tests.awkward import CALLS, OVERLAPS, SHAPES, broadcast_shapes, layouts
+from tests.awkward import CALLS, OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, layouts
 
-every_call = pytest.mark.parametrize("call", CALLS, ids=str)
+every_call = pytest.mark.parametrize("call", SOME_CALLS, ids=str)
 
 
 def samples(shape, dtype, rng):
     return [np.array(rng.uniform(-1, 1, shape), dtype) for _ in range(2)]
+
+
+@pytest.mark.parametrize("call", CALLS, ids=str)
+def test_every_function_takes_any_layout_in_place(call, rng):
+    x, other = samples((67, 100), np.float32, rng)
+    expected = call(x, other)
+    for (name, a), (_, b) in zip(layouts(x), layouts(other), strict=True):
+        call.check(call(a, b, (a, b)[: call.outputs]), expected, name)
 
 
 @every_call

@@ -8,9 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fastact as fa
-from tests.awkward import CALLS, layouts
-
-SOME_CALLS = [call for call in CALLS if call.name.startswith(("gelu.", "prelu", "softmax"))]
+from tests.awkward import SOME_CALLS, layouts
 
 
 def peak_bytes(action):

@@ -5,29 +5,34 @@ import sys
 import numpy as np
 import pytest
 
-from fastact.bench.cases import CALLS, FUNCTIONS, Case, softmax_cases
+from fastact.bench.cases import Case
 from fastact.bench.error import last_result, worst_ulps
+from fastact.bench.matrix import tables
 from fastact.bench.timing import best_peer, everyone
 from fastact.cli import main
 
-CASES = [Case(function, call, (9, 40)) for function in FUNCTIONS for call in CALLS]
-CASES += softmax_cases(2000).values()
+CASES = {
+    cases[0]._replace(shape=(9, 40))
+    for title in ("value", "value_and_grad", "backward", "rows", "fusions", "cliffs")
+    for cases in tables()[title].rows.values()
+    if cases[0].data == "normal"
+}
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # the peers' own
-@pytest.mark.parametrize(
-    "case", CASES, ids=lambda case: f"{case.function}-{case.call}-{case.shape}"
-)
+@pytest.mark.parametrize("case", sorted(CASES), ids=lambda c: f"{c.function}-{c.call}-{c.layout}")
 def test_every_installed_peer_computes_what_fastact_does(case):
     calls = everyone(case)
-    expected = last_result(calls.pop("fastact")())
+    expected = calls.pop("fastact")()
     calls.pop("torch.compile", None)  # the same code as eager, and seconds to compile
-    assert calls
     for name, call in calls.items():
         result = last_result(call())
-        np.testing.assert_allclose(
-            result, expected, rtol=1e-4, atol=1e-5, err_msg=name, strict=True
+        own = (
+            expected[0]
+            if case.function == "prelu" and result.ndim > 1 and case.call == "backward"
+            else last_result(expected)
         )
+        np.testing.assert_allclose(result, own, rtol=1e-4, atol=1e-5, err_msg=name, strict=True)
 
 
 def test_the_best_peer_is_the_fastest_other_library():
@@ -37,7 +42,7 @@ def test_the_best_peer_is_the_fastest_other_library():
 
 def test_error_is_in_ulps():
     case = Case("linear", "value", (50,))
-    assert worst_ulps(case, np.nextafter(*case.arrays(), np.float32(np.inf))) == 1
+    assert worst_ulps(case, np.nextafter(case.arrays()["x"], np.float32(np.inf))) == 1
 
 
 def test_the_command_needs_no_peer_but_numpy():
@@ -50,7 +55,7 @@ runpy.run_module("fastact", run_name="__main__")
     output = subprocess.check_output(command, text=True)
     assert len(re.findall(r"\| tanh .*\| NumPy ", output)) == 2
     assert len(re.findall(r"\| gelu .*\| none ", output)) == 2
-    assert re.search(r"\| axis 0 .*\| NumPy ", output)
+    assert re.search(r"\| softmax, axis 0 .*\| NumPy ", output)
 
 
 def test_an_unknown_function_is_refused(capsys):

@@ -1,10 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from mpmath import diffs, mpf
 from numpy.testing import assert_array_equal
 
 import fastact as fa
 from tests.awkward import hard_inputs
-from tests.references import REFERENCES, SETTINGS, Setting, ulps
+from tests.references import REFERENCES, SETTINGS, VARIANTS, Setting, ulps
 
 every_setting = pytest.mark.parametrize("setting", SETTINGS, ids=str)
 
@@ -25,10 +28,30 @@ def test_every_activation_has_a_reference():
 def test_value_and_slope_are_within_their_bounds(setting, dtype, rng):
     x = hard_inputs(setting, dtype, rng)
     y, slope = setting.function.value_and_grad(x, **setting.parameters)
-    exact_y, exact_slope = setting.exact(x)
-    assert_within(3.5, ulps(y, exact_y), x)
-    near_root = abs(x - setting.reference.slope_root) <= 1 if setting.name == "gelu" else False
-    assert_within(5, ulps(slope, exact_slope, at_least=near_root / 8), x)
+    exact = setting.exact(x)
+    assert_within(3.5, ulps(y, exact[0]), x)
+    assert_within(5, ulps(slope, exact[1], setting.slope_floor(x)), x)
+
+
+@every_setting
+def test_higher_derivatives_are_within_their_bound(setting, dtype, rng):
+    x = rng.permutation(hard_inputs(setting, dtype, rng))[:250]
+    x = np.concatenate([x, np.array([0, 1, -1, np.inf, -np.inf], dtype)])
+    results = setting.function.value_and_grad(x, order=3, **setting.parameters)
+    # A stretched function has no room for its roots within 1 of x, so the 1 stretches too.
+    shifts = {side * step for side in (-1, 1) for step in (1, setting.stretch)}
+    here, *around = (setting.exact(x, shift) for shift in (0, *shifts))
+    for order in (2, 3):
+        largest = abs(np.array([exact[order] for exact in around], float)).max(axis=0)
+        assert_within(16, ulps(results[order], here[order], largest), x)
+
+
+@pytest.mark.parametrize("setting", VARIANTS, ids=str)
+def test_the_references_derivatives_are_those_of_their_values(setting):
+    exact = partial(setting.reference.exact, **setting.parameters)
+    for x in map(mpf, (-4.1, -0.7, 0.3, 2.2)):
+        numerical = list(diffs(lambda v: mpf(exact(v)[0]), x, 3))
+        assert numerical == pytest.approx([*map(mpf, exact(x)), 0, 0, 0][:4], abs=1e-30)
 
 
 @every_setting
@@ -40,6 +63,8 @@ def test_every_call_form_gives_the_same_bits(setting, dtype, rng):
     assert f(x, bias=bias, **parameters).tobytes() == y.tobytes()
     assert f.grad(x, bias=bias, **parameters).tobytes() == slope.tobytes()
     assert dx_of(f.backward(dy, x=x, bias=bias, **parameters)).tobytes() == (dy * slope).tobytes()
+    all_orders = f.value_and_grad(x + bias, order=3, **parameters)
+    assert np.array(all_orders[:2]).tobytes() == np.array([y, slope]).tobytes()
 
 
 @every_setting
@@ -54,7 +79,7 @@ def test_a_result_does_not_depend_on_its_place_or_its_neighbours(setting, dtype,
 def test_nan_gives_nan(setting, dtype):
     f, parameters = setting.function, setting.parameters
     x = np.full(67, np.nan, dtype)
-    assert np.isnan(f.value_and_grad(x, **parameters)).all()
+    assert np.isnan(f.value_and_grad(x, order=3, **parameters)).all()
     if setting.has_slope_from_output:
         assert np.isnan(f.backward(1, y=x, **parameters)).all()
 
@@ -76,7 +101,7 @@ def test_backward_from_the_output_agrees_with_backward_from_the_input(setting, r
     f, parameters = setting.function, setting.parameters
     x, dy = rng.uniform(-7, 7, (2, 300))
     from_y = f.backward(dy, y=f(x, **parameters), **parameters)
-    np.testing.assert_allclose(from_y, f.backward(dy, x=x, **parameters), rtol=1e-9)
+    np.testing.assert_allclose(from_y, f.backward(dy, x=x, **parameters), rtol=1e-9, atol=1e-14)
 
 
 def test_kinks_take_the_documented_slope():

@@ -8,16 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fastact as fa
 from tests import references
-from tests.awkward import broadcast_shapes, layouts
+from tests.awkward import broadcast_shapes, layouts, ways
 from tests.references import ulps
-
-
-def ways(row):
-    """Yields the softmax of one row through each kind of loop."""
-    yield fa.softmax(row)
-    for copies in (3, 70) if row.size < 10_000 else (3, 17):
-        yield fa.softmax(np.tile(row, (copies, 1)))[-1]
-        yield fa.softmax(np.tile(row[:, None], copies), axis=0)[:, -1]
 
 
 def plain(x, axis, scale=1.0, bias=0.0, where=True):
@@ -32,7 +24,7 @@ def test_it_is_within_its_bound(length, centre, dtype, rng):
     for spread in (0.3, 4, 40, 300):
         row = (centre - abs(rng.normal(0, spread, length))).astype(dtype)
         exact = references.softmax(row.tolist())
-        for y in ways(row):
+        for y in ways(fa.softmax, row):
             assert (ulps(y, exact) <= 5 + (row.max() - row)).all()
 
 
@@ -44,7 +36,7 @@ def test_a_long_row_keeps_the_bound(top, rest, dtype):
     row[0] = top
     small = exp(mpf(float(row[1])) - float(row[0]))
     total = 1 + (row.size - 1) * small
-    for y in ways(row):
+    for y in ways(fa.softmax, row):
         assert (y[1:] == y[1]).all()
         assert (ulps(y[:2], [1 / total, small / total]) <= [5, 5 + top - rest]).all()
 
@@ -64,7 +56,7 @@ def test_a_long_row_keeps_the_bound(top, rest, dtype):
 @pytest.mark.parametrize("padding", [0, 130])
 def test_special_rows(row, expected, padding, dtype):
     row = np.array(row + [-inf] * padding, dtype)
-    for y in ways(row):
+    for y in ways(fa.softmax, row):
         assert_array_equal(y, expected + [0 * expected[0]] * padding)
 
 

@@ -22,6 +22,11 @@ class Device:
             results.append(self.view(uploaded[id(owner)], offset, array))
         return results if len(results) > 1 else results[0]
 
+    def run(self, function, *arrays, **options):
+        """Make a call on the device, from host arrays to host arrays."""
+        results = function(*map(self.put, arrays), **options)
+        return list(map(self.get, results)) if isinstance(results, tuple) else self.get(results)
+
     def can_hold(self, array):
         strides = np.array(array.strides, int)
         is_plain = type(array) is np.ndarray and array.dtype.isnative and array.flags.aligned

@@ -58,6 +58,8 @@ ON_FLOATS = {
     "mul.rn": operator.mul,
     "div.rn": operator.truediv,
     "fma.rn": fma,
+    "sqrt.rn": np.sqrt,
+    "sqrt.approx": lambda x: roughly(np.sqrt(x)),
     "div.full": lambda a, b: roughly(a / b),
     "ex2.approx.ftz": lambda x: flushed(roughly(np.exp2(x))),
     "neg": operator.neg,

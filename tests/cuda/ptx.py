@@ -23,20 +23,12 @@ class Instruction(NamedTuple):
 
 
 class Kernel:
-    """A parsed kernel, with its tables placed in `memory`."""
-
     def __init__(self, ptx, memory):
         self.memory, self.symbols, self.shared_size = memory, {}, 0
         ptx = re.sub(r"//.*", "", ptx)
-        variables = r"\.(global|shared) \.align \d+ \.b8 (\w+)\[(\d+)\](?: = \{(.*?)\})?"
-        for space, name, size, contents in re.findall(variables, ptx):
-            if space == "shared":
-                self.symbols[name] = self.shared_size
-                self.shared_size += int(size)
-            else:
-                self.symbols[name] = memory.allocate(int(size), fill=0)
-                given = [int(byte) for byte in contents.split(",")]
-                memory.locate(self.symbols[name])[0][: len(given)] = given
+        for name, size in re.findall(r"\.shared \.align \d+ \.b8 (\w+)\[(\d+)\]", ptx):
+            self.symbols[name] = self.shared_size
+            self.shared_size += int(size)
         header, body = ptx[ptx.index(".entry") :].split("{", 1)
         self.parameters = {n: TYPES[t] for t, n in re.findall(r"\.param \.(\w+) (\w+)", header)}
         self.most_threads = int(re.search(r"\.maxntid (\d+)", header)[1])

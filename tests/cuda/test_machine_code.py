@@ -61,7 +61,7 @@ def check(opcodes, dtype):
 
 
 def arrays_accesses(opcodes):
-    return matching(opcodes, "LDG|STG") - matching(opcodes, ".*CONSTANT")  # all but the table's
+    return matching(opcodes, "LDG|STG")
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16, bfloat16])

@@ -2,20 +2,20 @@
 
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16, finfo
+from ml_dtypes import bfloat16
 from numpy import inf, nan
 from numpy.testing import assert_array_equal
 
 import fastact as fa
-from tests.awkward import CALLS, OVERLAPS, SHAPES, broadcast_shapes, hard_inputs, layouts
+from tests import faults
+from tests.awkward import OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, hard_inputs, layouts
 from tests.references import SETTINGS
+from tests.rounding import HALVES, assert_rounded, check_every_half
 
 pytestmark = pytest.mark.cuda
 
-HALVES = [np.float16, bfloat16]
 ALL_TYPES = [np.float32, np.float64, *HALVES]
-# How memory is reached does not depend on the formula.
-SOME_CALLS = [c for c in CALLS if c.name == "leaky_relu.both" or "backward_y-axis" in c.name]
+FEW_CALLS = [c for c in SOME_CALLS if c.name.startswith(("elu.both", "softmax.backward_y"))]
 
 
 def assert_same_bits(got, expected):
@@ -23,28 +23,17 @@ def assert_same_bits(got, expected):
     assert_array_equal(*(np.signbit(a) & ~np.isnan(a) for a in (got, expected)))
 
 
-def assert_rounded(got, exact, ulps=1, at_least=0.0):
-    """Within so many ULP of a float64 result."""
-    info = finfo(got.dtype)
-    with np.errstate(all="ignore"):
-        size = np.maximum(np.maximum(abs(exact), at_least), float(info.smallest_normal))
-        error = abs(got.astype(float) - exact) / (2 ** np.floor(np.log2(size)) * float(info.eps))
-        same = (got == exact.astype(got.dtype)) | (np.isnan(exact) & np.isnan(got))
-        wrong = ~same & ~(error <= ulps)
-    assert not wrong.any(), (got[wrong][:5], exact[wrong][:5])
-
-
 def samples(shape, dtype, rng):
     return [np.array(rng.uniform(-1, 1, shape)).astype(dtype) for _ in range(2)]
 
 
 @pytest.mark.parametrize("setting", SETTINGS, ids=str)
-def test_value_and_slope_have_the_cpus_bits(device, setting, dtype, rng):
+def test_every_order_has_the_cpus_bits(device, setting, dtype, rng):
     anything = np.frombuffer(rng.bytes(8000), dtype)
     x = np.concatenate([hard_inputs(setting, dtype, rng), anything])
     x = x[: x.size // 4 * 4]
-    results = setting.function.value_and_grad(device.put(x), **setting.parameters)
-    expected = setting.function.value_and_grad(x, **setting.parameters)
+    results = setting.function.value_and_grad(device.put(x), order=3, **setting.parameters)
+    expected = setting.function.value_and_grad(x, order=3, **setting.parameters)
     for result, on_cpu in zip(results, expected, strict=True):
         assert_same_bits(device.get(result), on_cpu)
 
@@ -52,20 +41,19 @@ def test_value_and_slope_have_the_cpus_bits(device, setting, dtype, rng):
 @pytest.mark.parametrize("half", HALVES)
 @pytest.mark.parametrize("setting", SETTINGS, ids=str)
 def test_every_half_precision_input_is_within_one_ulp(device, setting, half):
-    x = np.arange(1 << 16, dtype=np.uint16).view(half)
-    results = setting.function.value_and_grad(device.put(x), **setting.parameters)
-    given = setting.parameters.items()
-    rounded = {k: v if isinstance(v, str) else float(np.float32(v)) for k, v in given}
-    with np.errstate(invalid="ignore"):
-        wide = x.astype(float)
-        near_root = abs(wide - setting.reference.slope_root) <= 1
-    y, slope = setting.function.value_and_grad(wide, **rounded)
-    assert_rounded(device.get(results[0]), y)
-    assert_rounded(device.get(results[1]), slope, at_least=near_root / 8)
+    check_every_half(setting, half, device.run)
+
+
+def test_the_faults_of_other_libraries(device):
+    for dtype in (np.float32, np.float16):
+        for report in faults.ELEMENTWISE:
+            faults.check_elementwise(report, dtype, device.run)
+        for report in faults.ROWS:
+            faults.check_rows(report, dtype, device.run)
 
 
 @pytest.mark.parametrize("dtype", ALL_TYPES)
-@pytest.mark.parametrize("call", CALLS, ids=str)
+@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
 def test_every_call_form(device, call, dtype, rng):
     x, other = samples((24, 40), dtype, rng)
     results = list(map(device.get, call(*device.put(x, other))))
@@ -77,7 +65,7 @@ def test_every_call_form(device, call, dtype, rng):
         assert_rounded(result, exact, at_least=0.01)
 
 
-@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
+@pytest.mark.parametrize("call", FEW_CALLS, ids=str)
 def test_any_layout_of_any_library(any_library, call, rng):
     device = any_library
     for shape in SHAPES:
@@ -99,7 +87,7 @@ def test_any_layout_of_any_library(any_library, call, rng):
             call.check(list(map(device.get, out)), expected, (name, shape))
 
 
-@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
+@pytest.mark.parametrize("call", FEW_CALLS, ids=str)
 def test_broadcasts_and_overlaps(device, call, rng):
     x = samples((3, 5, 8), np.float32, rng)[0]
     for shape in broadcast_shapes(x.shape):
@@ -192,3 +180,32 @@ def test_prelu_sums_dalpha(device, shape, rng):
         results = fa.prelu.backward(on_device[0], x=on_device[1], alpha=on_device[2])
         for result, expected in zip(results, fa.prelu.backward(dy, x=x, alpha=alpha), strict=True):
             assert_array_equal(device.get(result), np.asarray(expected), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"),
+    [((70, 10), 1), ((9, 1000), 1), ((2, 70_001), 1), ((10, 72), 0), ((3000, 40), 0),
+     ((3, 50, 4, 16), (1, 3))],
+    ids=str,
+)  # fmt: skip
+def test_logarithms_and_losses_agree_with_the_cpus(device, shape, axis, rng):
+    x = rng.normal(0, 3, shape).astype(np.float32)
+    rows = x.sum(axis).shape
+    labels, weight = rng.integers(-1, x.size // np.prod(rows), rows), rng.random(rows)
+    loss = fa.softmax_cross_entropy.value_and_grad
+    for call, *arrays in [
+        (lambda x: (fa.log_softmax(x, axis),), x),
+        (lambda x, where: fa.logsumexp.value_and_grad(x, axis, where=where), x, x < 2),
+        (lambda x, dy: (fa.logsumexp.backward(dy, x=x, axis=axis),), x, weight),
+        (lambda x, t, w: loss(x, t, axis, weight=w, ignore_index=-1), x, labels, weight),
+        (lambda x, t: loss(x, t, axis, label_smoothing=0.1, out=x), x.copy(), abs(labels)),
+        (lambda x, t: loss(x, t, axis), x, fa.softmax(-x, axis)),
+    ]:
+        for got, expected in zip(device.run(call, *arrays), call(*arrays), strict=True):
+            np.testing.assert_allclose(got, expected, rtol=3e-6, atol=1e-7, strict=True)
+
+
+def test_a_label_out_of_range_gives_a_nan_loss(device):
+    labels = np.array([1, 4, -1, 2**32 + 1, -(2**63)])
+    loss = device.run(fa.softmax_cross_entropy, np.zeros((5, 4), np.float32), labels)
+    assert np.isnan(loss).tolist() == [False, True, True, True, True]

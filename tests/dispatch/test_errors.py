@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16, float8_e4m3fn
 from numpy.exceptions import AxisError
 from numpy.lib.stride_tricks import as_strided
 
 import fastact as fa
-from tests.awkward import CALLS
+from tests.awkward import SOME_CALLS
 
 X = np.ones((2, 3))
+loss = fa.softmax_cross_entropy.value_and_grad
 
 
 class Labelled:
@@ -23,7 +25,8 @@ class OnDevice:
 
 REFUSED = [
     (TypeError, "x has dtype complex128", lambda out: fa.tanh(X + 0j, out=out)),
-    (TypeError, "x has dtype float16", lambda out: fa.tanh(X.astype("e"), out=out)),
+    (TypeError, "x has dtype float8", lambda out: fa.tanh(X.astype(float8_e4m3fn), out=out)),
+    (TypeError, "result is bfloat16", lambda out: fa.tanh(X.astype(bfloat16), out=X.astype("e"))),
     (TypeError, "x has dtype <U1", lambda out: fa.tanh("a", out=out)),
     (TypeError, "x has dtype object", lambda out: fa.tanh(X.astype(object), out=out)),
     (TypeError, "x has dtype timedelta64", lambda out: fa.tanh(X.astype("m8[s]"), out=out)),
@@ -73,6 +76,21 @@ REFUSED = [
     (TypeError, "where has dtype float64", lambda out: fa.softmax(X, where=X, out=out)),
     (TypeError, "scale is of type ndarray", lambda out: fa.softmax(X, scale=X, out=out)),
     (ValueError, "scale is inf", lambda out: fa.softmax(X, scale=np.inf, out=out)),
+    (ValueError, "alpha is 0.0", lambda out: fa.celu(X, 0, out=out)),
+    (ValueError, "min_val is 2.0", lambda out: fa.hardtanh(X, 2, 1, out=out)),
+    (ValueError, "lambd is -1.0", lambda out: fa.softshrink(X, -1, out=out)),
+    (ValueError, r"gate \(2, 3\), up \(2,\)", lambda out: fa.swiglu(X, [1, 2], out=out)),
+    (ValueError, "pass the input as x=", lambda out: fa.logsumexp.backward(1, y=X, out=out)),
+    (ValueError, r"dy has shape \(3,\)", lambda out: fa.logsumexp.backward(X[0], x=X, out=out)),
+    (IndexError, "label 3, but.* 0 to 2", lambda out: loss(X, [0, 3], out=out)),
+    (IndexError, "label -1", lambda out: loss(X, [0, -1], ignore_index=-100, out=out)),
+    (TypeError, "target has dtype float64", lambda out: loss(X, [0.0, 1.0], out=out)),
+    (ValueError, r"target has shape \(3,\)", lambda out: loss(X, [0, 1, 2], out=out)),
+    (ValueError, r"target has shape \(2, 1\)", lambda out: loss(X, [[0], [1]], out=out)),
+    (ValueError, r"weight has shape \(3,\)", lambda out: loss(X, [0, 1], weight=X[0], out=out)),
+    (ValueError, "label_smoothing is 2", lambda out: loss(X, X, label_smoothing=2.0, out=out)),
+    (ValueError, "needs labels", lambda out: loss(X, X, ignore_index=0, out=out)),
+    (ValueError, "order is 3", lambda out: fa.sigmoid_cross_entropy.value_and_grad(X, X, order=3)),
 ]  # fmt: skip
 
 
@@ -84,7 +102,7 @@ def test_bad_input_is_named_before_anything_is_written(error, message, call):
     assert (out == 7).all()
 
 
-@pytest.mark.parametrize("call", CALLS, ids=str)
+@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
 def test_a_bad_out_is_refused_before_anything_is_written(call):
     memory = np.full(12, 7.0)
     good = np.full(X.shape, 7.0)

@@ -9,7 +9,7 @@ import pytest
 
 import fastact as fa
 
-FUNCTIONS = [*fa.activations.values(), fa.softmax]
+FUNCTIONS = [*fa.activations.values(), fa.softmax, fa.log_softmax, fa.logsumexp]
 
 
 @pytest.mark.parametrize("f", FUNCTIONS, ids=repr)
@@ -110,3 +110,9 @@ def test_no_call_trips_numpys_floating_point_errors():
         for f in fa.activations.values():
             f.value_and_grad(x, bias=1e300)
             assert np.add(np.ones(3), 1).sum() == 6
+
+
+def test_the_other_functions_pickle_by_name_too():
+    for f in (fa.swiglu, fa.softmax_cross_entropy, fa.sigmoid_cross_entropy):
+        assert pickle.dumps(f, 0).startswith(f"cfastact\n{f.__name__}\n".encode())
+        assert pickle.loads(pickle.dumps(f)) is f

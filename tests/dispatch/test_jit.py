@@ -47,9 +47,10 @@ def test_parameters_and_types():
             fa.relu(v, max_value=0.5),
             fa.prelu(-v),
             fa.gelu.grad(v, approximate=True, order=1),
+            fa.relu_squared.value_and_grad(v, order=3)[2],
         )
 
-    assert calls(1, 0.25) == (-0.5, 0.5, -0.25, fa.gelu.grad(1, "tanh"))
+    assert calls(1, 0.25) == (-0.5, 0.5, -0.25, fa.gelu.grad(1, "tanh"), 2)
     assert calls(np.float32(1), 0.25)[3] == fa.gelu.grad(np.float32(1), "tanh")
     assert [str(s.return_type.dtype) for s in calls.nopython_signatures] == ["float64", "float32"]
 
@@ -67,7 +68,7 @@ def test_an_activation_may_be_an_argument_and_runs_in_vectorize():
         ("only real scalars", lambda v: fa.tanh(np.ones(2))),
         ("approximate is.*must be a literal", lambda v: fa.gelu(v, v > 0)),
         ("approximate is 'erf'", lambda v: fa.gelu(v, "erf")),
-        ("order must be 1", lambda v: fa.tanh.grad(v, order=4)),
+        ("order is 4", lambda v: fa.tanh.grad(v, order=4)),
         ("unexpected keyword argument 'out'", lambda v: fa.tanh(v, out=v)),
     ],
 )

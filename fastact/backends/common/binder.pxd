@@ -7,13 +7,14 @@ from fastact.backends.common.layout cimport Shape
 cdef class Binder:
     cdef readonly object form
     cdef tuple names, out_names
-    cdef unsigned optional, masks  # a bit for each input
-    cdef int outputs, summed_to
-    cdef bint has_axis, takes_halves
+    cdef unsigned optional, masks, indices, per_row  # a bit for each input
+    cdef int outputs, summed_to, row_output
+    cdef bint has_axis, keepdims
 
     cdef tuple bind(self, Job *job, tuple inputs, tuple outs, axis)
-    cdef double read_number(self, int index, double given, Item item) except? -1
-    cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, Item item)
+    cdef bint endangered(self, int index, source, tuple outs) except -1
+    cdef double read_number(self, int index, double given, int size) except? -1
+    cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, cnp.dtype dtype)
 
 
 cdef inline Item result_item(Item first) noexcept:

@@ -26,6 +26,8 @@ cdef struct Axis:
 cdef struct Job:
     unsigned given  # a bit for each of the form's inputs that is there
     int inputs
+    int lead  # the operand whose order in memory is followed
+    int real_size  # of the type that it computes in
     int operand_count
     Operand operands[MAX_OPERANDS]
     bint has_rows

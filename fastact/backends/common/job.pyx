@@ -18,8 +18,8 @@ cdef void drop_single_axes(Job *job) noexcept nogil:
 
 
 cdef void sort_axes(Job *job) noexcept nogil:
-    """Put the axes in the order of the first output's memory, and walk that forwards."""
-    cdef int i, j, operand, lead = job.inputs
+    """Put the axes in the order of the lead's memory, and walk that forwards."""
+    cdef int i, j, operand, lead = job.lead
     cdef Axis *axes = job.axes
     for i in range(job.ndim):
         if axes[i].strides[lead] < 0 and axes[i].length > 0:

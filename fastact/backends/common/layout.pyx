@@ -32,15 +32,16 @@ cdef void start_job(Job *job, Shape *shape) noexcept:
         job.axes[axis].in_row = False
 
 
-cdef void add_operand(Job *job, cnp.ndarray array, Item wanted) noexcept:
-    cdef int axis, own, index = job.operand_count
-    cdef bint repeats
+cdef void add_operand(Job *job, cnp.ndarray array, Item wanted, bint lacks_rows) noexcept:
+    """With `lacks_rows`, the array has none of the axes that rows run along."""
+    cdef int axis, own = array.ndim - 1, index = job.operand_count
+    cdef bint lacks
     job.operands[index] = Operand(cnp.PyArray_BYTES(array), item_of(array), wanted)
     job.operand_count += 1
     for axis in range(job.ndim):
-        own = array.ndim - 1 - axis
-        repeats = own < 0 or array.shape[own] == 1
-        job.axes[axis].strides[index] = 0 if repeats else array.strides[own]
+        lacks = own < 0 or lacks_rows and job.axes[axis].in_row
+        job.axes[axis].strides[index] = 0 if lacks or array.shape[own] == 1 else array.strides[own]
+        own -= not lacks
 
 
 cdef int vote(Job *job, Axis *candidate, Axis *other) noexcept:

@@ -76,16 +76,3 @@ cdef int check_apart(tuple outs) except -1:
             if a is not None and b is not None and overlap(a, b):
                 raise ValueError(f"out[{earlier}] and out[{index}] overlap, but must be apart")
     return 0
-
-
-cdef bint endangered(source, tuple outs) except -1:
-    """Whether an output could overwrite an element of this input before it is read."""
-    for out in outs:
-        if (
-            source is not None
-            and out is not None
-            and not same_elements(<cnp.ndarray>source, <cnp.ndarray>out)
-            and overlap(<cnp.ndarray>source, <cnp.ndarray>out)
-        ):
-            return True
-    return False

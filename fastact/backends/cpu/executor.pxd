@@ -8,10 +8,12 @@ from fastact.backends.cpu.kernel cimport Kernel
 cdef class Compiled:
     cdef Kernel kernel
     cdef object code
+    cdef unsigned key, halves  # the second has a bit for each operand that it takes as a half type
 
 
 cdef class Executor(Binder):
     cdef object adapt
-    cdef list kernels
+    cdef dict kernels
+    cdef Compiled latest
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis)

@@ -4,9 +4,10 @@ cimport cython
 cimport numpy as cnp
 from cpython.contextvars cimport get_value
 
+from fastact.backends.common.binder cimport result_item
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
 from fastact.backends.common.layout cimport Shape
-from fastact.backends.common.overlap cimport check_apart, endangered
+from fastact.backends.common.overlap cimport check_apart
 from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.plan cimport Plan, make_plan
@@ -30,9 +31,10 @@ cdef set EVER_REQUESTED = selection.EVER_REQUESTED
 
 @cython.final
 cdef class Compiled:
-    def __init__(self, program, across):
+    def __init__(self, program, across, halves):
         assert len(program.passes) <= MAX_PASSES
-        self.code = selection.compiler().compile_kernel(program, across)
+        self.code = selection.compiler().compile_kernel(program, across, halves)
+        self.halves = sum([1 << operand for operand in halves])
         self.kernel.run = <void (*)(Tile *, void *) noexcept nogil><size_t>self.code.address
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
@@ -45,9 +47,8 @@ cdef class Compiled:
 
 cdef class Executor(Binder):
     def __init__(self, form, adapt):
-        super().__init__(form, takes_halves=False)
-        self.adapt = adapt
-        self.kernels = [None] * ((1 + len(selection.NAMES)) * 4 << len(form.inputs))
+        super().__init__(form)
+        self.adapt, self.kernels = adapt, {}
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis):
         cdef Job job
@@ -60,22 +61,22 @@ cdef class Executor(Binder):
 
         cdef tuple results = self.bind(&job, inputs, outs, axis)
         for index in range(len(numbers)):
-            rounded[index] = self.read_number(index, numbers[index], job.operands[0].wanted)
+            rounded[index] = self.read_number(index, numbers[index], job.real_size)
         if outs is not None:
             check_apart(outs)
-            for source in inputs:
-                if endangered(source, outs):
-                    return self.run(with_copy_of(source, inputs), numbers, out, axis)
+            for index in range(len(inputs)):
+                if self.endangered(index, inputs[index], outs):
+                    return self.run(with_copy_of(inputs[index], inputs), numbers, out, axis)
         convert_scalars(&job, inputs, converted)
         execute(self, &job, rounded)
         if self.outputs == 1:
             return returned(results, outs, 0)
-        if cnp.PyArray_NDIM(<cnp.ndarray>results[self.outputs - 1]):
+        if cnp.PyArray_NDIM(<cnp.ndarray>results[max(self.row_output, 0)]):
             return results
         return tuple([returned(results, outs, index) for index in range(self.outputs)])
 
-    cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, Item item):
-        return new_array(shape.ndim, shape.lengths, strides, item.size)
+    cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, cnp.dtype dtype):
+        return new_array(shape.ndim, shape.lengths, strides, dtype)
 
 
 cdef tuple one_for_each_output(Executor self, out):
@@ -124,20 +125,25 @@ cdef void convert_scalars(Job *job, tuple inputs, double *converted) noexcept:
 cdef int execute(Executor self, Job *job, double *numbers) except -1:
     cdef Plan plan
     cdef Py_ssize_t rows = 1, length = 1
-    cdef int axis
+    cdef int axis, index
     for axis in range(job.ndim):
         if job.axes[axis].in_row:
             length *= job.axes[axis].length
         else:
             rows *= job.axes[axis].length
-    if rows == 0 or length == 0 and self.summed_to < 0:
+    if rows == 0 or length == 0 and self.row_output < 0:
         return 0
     if length == 0:  # each row gets one empty tile, whichever of its axes is the empty one
         for axis in range(job.ndim):
             if job.axes[axis].in_row:
                 job.axes[axis].length = 0
     make_plan(job, &plan)
-    compiled = kernel_for(self, job.given, job.operands[0].wanted.size == 8, plan.across)
+    compiled = kernel_for(self, job, plan.across)
+    if compiled.halves:
+        for index in range(job.operand_count):
+            if compiled.halves >> index & 1:
+                job.operands[index].wanted = result_item(job.operands[index].item)
+        make_plan(job, &plan)
     if rows * length < GIL_FREE_SIZE:
         return walk(job, &plan, &compiled.kernel, numbers)
     with nogil:
@@ -145,15 +151,33 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
     return 0
 
 
-cdef Compiled kernel_for(Executor self, unsigned given, bint is_double, bint across):
+cdef Compiled kernel_for(Executor self, Job *job, bint across):
+    cdef Item result = job.operands[job.inputs].item, own
+    cdef unsigned halves = 0
+    cdef int index
+    for index in range(job.operand_count if result.size == 2 else 0):
+        own = job.operands[index].item
+        halves |= (own.kind == result.kind and own.size == 2) << index
     requested = get_value(REQUESTED) if EVER_REQUESTED else None
-    cdef unsigned backend = 0 if requested is None else 1 + selection.NAMES.index(requested)
-    cdef unsigned key = (backend << len(self.names) | given) << 2 | is_double << 1 | across
-    if self.kernels[key] is None:
-        names = [self.names[index] for index in range(len(self.names)) if given >> index & 1]
-        program = trace(self.form, FLOAT64 if is_double else FLOAT32, names)
-        self.kernels[key] = Compiled(program, across)
-    return <Compiled>self.kernels[key]
+    cdef unsigned key = 0 if requested is None else 1 + selection.NAMES.index(requested)
+    key = (key << MAX_OPERANDS | job.given) << MAX_OPERANDS | halves
+    key = key << 3 | (result.size == 8) << 2 | (result.kind == b"V") << 1 | across
+    cdef Compiled compiled = self.latest
+    if compiled is None or compiled.key != key:
+        if key not in self.kernels:
+            self.kernels[key] = compile_for(self, job, across, halves)
+        compiled = self.kernels[key]
+        compiled.key, self.latest = key, compiled
+    return compiled
+
+
+cdef Compiled compile_for(Executor self, Job *job, bint across, unsigned halves):
+    names = [self.names[index] for index in range(len(self.names)) if job.given >> index & 1]
+    # Parking would round to a half type.
+    program = trace(self.form, FLOAT64 if job.real_size == 8 else FLOAT32, names, not halves)
+    half = "bfloat16" if job.operands[job.inputs].item.kind == b"V" else "float16"
+    operands = range(job.operand_count if selection.compiler().converts(half) else 0)
+    return Compiled(program, across, {index: half for index in operands if halves >> index & 1})
 
 
 cdef inline object returned(tuple results, tuple outs, int index):

@@ -1,3 +1,3 @@
 cimport numpy as cnp
 
-cdef cnp.ndarray new_array(int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides, int item_size)
+cdef cnp.ndarray new_array(int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides, cnp.dtype dtype)

@@ -113,10 +113,9 @@ handler.allocator = PyDataMemAllocator(NULL, allocate, allocate_zeros, resize, r
 cdef object capsule = PyCapsule_New(&handler, "mem_handler", NULL)
 
 
-cdef cnp.ndarray new_array(int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides, int item_size):
-    """Uninitialised floats. `strides` are those of a dense layout, or NULL for C order."""
-    dtype = cnp.PyArray_DescrFromType(cnp.NPY_FLOAT32 if item_size == 4 else cnp.NPY_FLOAT64)
-    cdef double size = item_size
+cdef cnp.ndarray new_array(int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides, cnp.dtype dtype):
+    """Uninitialised. `strides` are those of a dense layout, or NULL for C order."""
+    cdef double size = dtype.itemsize
     cdef int axis
     for axis in range(ndim):
         size *= shape[axis]

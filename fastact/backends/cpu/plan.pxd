@@ -1,5 +1,8 @@
 from fastact.backends.common.job cimport MAX_AXES, Axis, Job
 
+cdef enum:
+    TILE_BYTES = 16384  # for each operand, so that a few of them stay in the L1 cache
+
 
 # Axes that are walked together: the first in steps of a tile, the others one place at a time.
 cdef struct Course:

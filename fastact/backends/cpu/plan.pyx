@@ -5,7 +5,6 @@ from libc.stdlib cimport llabs
 from fastact.backends.common.job cimport Operand, simplify
 
 cdef enum:
-    TILE_BYTES = 16384  # for each operand, so that a few of them stay in the L1 cache
     STEP = 64  # elements that fill whole registers on every target
     SHORT_LINE = 8  # under this, copying a slice is cheaper than a masked register for each line
     SHORT_ROW = 56  # softmax takes 0.5 ns per element transposed, and more along rows under this
@@ -60,7 +59,7 @@ cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
 
 
 cdef inline Py_ssize_t tile_size(Job *job) noexcept nogil:
-    return TILE_BYTES // 4 if job.operands[0].wanted.size == 4 else TILE_BYTES // 8
+    return TILE_BYTES // 4 if job.real_size == 4 else TILE_BYTES // 8
 
 
 cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:

@@ -9,4 +9,4 @@ cdef struct Block:
 
 
 cdef void gather(Block source, Item item, char *buffer, Item wanted) noexcept nogil
-cdef void scatter(Block target, Item item, char *buffer) noexcept nogil
+cdef void scatter(Block target, Item item, char *buffer, Item wanted) noexcept nogil

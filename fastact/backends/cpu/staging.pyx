@@ -6,6 +6,9 @@ from libc.stdint cimport (
 from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
+from fastact.backends.cpu.halves cimport narrow, widen
+from fastact.backends.cpu.plan cimport TILE_BYTES
+
 ctypedef char boolean
 
 ctypedef fused stored:
@@ -27,6 +30,7 @@ ctypedef fused real:
 
 ctypedef fused working:
     boolean
+    uint16_t
     float
     double
 
@@ -157,23 +161,48 @@ cdef void convert(Copy c, Item item, real *working_as) noexcept nogil:
 cdef void copy_as(Copy c, Item source, Item target) noexcept nogil:
     if target.kind == b"b":
         copy(c, <boolean *>NULL, <boolean *>NULL)
+    elif target.size == 2:
+        copy(c, <uint16_t *>NULL, <uint16_t *>NULL)
+    elif target.kind == b"i":  # indices come in the right size, and move as they are
+        copy_as(c, Item(b"f", target.size, False), Item(b"f", target.size, False))
     elif target.size == 4:
         convert(c, source, <float *>NULL)
     else:
         convert(c, source, <double *>NULL)
 
 
+cdef inline TileOperand dense(Block block, void *buffer, int size) noexcept nogil:
+    return TileOperand(<char *>buffer, block.columns * size, size)
+
+
+cdef inline bint changes_width(Item item, Item wanted) noexcept nogil:
+    """Whether it is a half type that the kernel does not take as it is."""
+    return item.kind in b"fV" and item.size == 2 and wanted.size != 2
+
+
 cdef void gather(Block block, Item item, char *buffer, Item wanted) noexcept nogil:
+    cdef uint16_t halves[TILE_BYTES >> 2]
     cdef Py_ssize_t line_size = block.columns * wanted.size, total = block.lines * line_size
     cdef Py_ssize_t distinct = block.lines if block.at.line_stride else min(block.lines, 1)
     cdef Py_ssize_t filled = distinct * line_size
-    cdef TileOperand dense = TileOperand(buffer, line_size, wanted.size)
-    copy_as(Copy(block.at, dense, distinct, block.columns, item.swapped, False), item, wanted)
+    cdef Copy c = Copy(
+        block.at, dense(block, buffer, wanted.size), distinct, block.columns, item.swapped, False
+    )
+    if changes_width(item, wanted):
+        c.target = dense(block, halves, 2)
+        copy_as(c, item, item)
+        widen(halves, buffer, distinct * block.columns, item.kind == b"V", wanted.size)
+    else:
+        copy_as(c, item, wanted)
     while filled < total:
         memcpy(buffer + filled, buffer, min(filled, total - filled))
         filled *= 2
 
 
-cdef void scatter(Block block, Item item, char *buffer) noexcept nogil:
-    cdef TileOperand dense = TileOperand(buffer, block.columns * item.size, item.size)
-    copy_as(Copy(dense, block.at, block.lines, block.columns, False, item.swapped), item, item)
+cdef void scatter(Block block, Item item, char *buffer, Item wanted) noexcept nogil:
+    cdef uint16_t halves[TILE_BYTES >> 2]
+    if changes_width(item, wanted):
+        narrow(<float *>buffer, halves, block.lines * block.columns, item.kind == b"V")
+        buffer = <char *>halves
+    source = dense(block, buffer, item.size)
+    copy_as(Copy(source, block.at, block.lines, block.columns, False, item.swapped), item, item)

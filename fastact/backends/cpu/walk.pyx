@@ -67,8 +67,7 @@ cdef char *allocate_scratch(Walker *walker) except NULL nogil:
         walker.tile.totals_stride = padded(plan.between.step * sizeof(double))
         totals_size = 2 * walker.kernel.reductions * walker.tile.totals_stride
     if plan.staged:
-        stage_size = plan.between.step * plan.within.step * walker.job.operands[0].wanted.size
-        stage_size = padded(stage_size)
+        stage_size = padded(plan.between.step * plan.within.step * walker.job.real_size)
     cdef char *scratch = <char *>malloc(
         ALIGNMENT + totals_size + walker.job.operand_count * stage_size
     )
@@ -183,5 +182,6 @@ cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:
 cdef void write_back(Walker *walker, int operand) noexcept nogil:
     cdef Stage *stage = &walker.stages[operand]
     if stage.written:
-        scatter(stage.held, walker.job.operands[operand].item, stage.buffer)
+        item, wanted = walker.job.operands[operand].item, walker.job.operands[operand].wanted
+        scatter(stage.held, item, stage.buffer, wanted)
         stage.written = False

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fastact.backends.common.ramp import Ramp
 from fastact.backends.cuda import driver
 from fastact.backends.cuda.libraries import Library, library_of, type_name
-from fastact.backends.cuda.outline import overwrites_input
+from fastact.backends.cuda.outline import Outliner
 from fastact.backends.cuda.views import Layout, View
 
 
@@ -25,6 +26,9 @@ class Call:
             elif type(array) is np.ndarray:
                 kind = type_name(name, array.dtype.newbyteorder("="))
                 view = View(array[()], Layout((), (), kind, None), None, None)
+            elif type(array) is Ramp:
+                layout = Layout(array.shape, array.steps, "ramp", 0)
+                view = View(array.start % 2**64, layout, None, None)
             else:
                 if type(array) is View:  # a temporary
                     view = array
@@ -48,13 +52,17 @@ class Call:
         self.stream, *self.other_streams = streams or [driver.LEGACY_STREAM]
         self._exporter = streams.get(self.stream)
 
-    def overwrites_input(self, inputs: int) -> bool:
+    def overwrites_input(self, inputs: int, outliner: Outliner) -> bool:
         """Whether an output overlaps an input without being it."""
-        if not any(self._views[inputs:]):
+        outs = self._views[inputs:]
+        if not any(outs):
             return False
-        outs = [view for view in self._views[inputs:] if view]
-        sources = [v for v in self._views[:inputs] if v and v.layout.misalignment is not None]
-        return (len(outs) > 1 or sources != outs) and overwrites_input(sources, outs)
+        sources = [
+            view if view and view.layout.has_memory else None for view in self._views[:inputs]
+        ]
+        return (len(outs) > 1 or [*filter(None, sources)] != outs) and outliner.overwrites_input(
+            sources, outs
+        )
 
     def complete(self, results: Sequence[Layout]) -> tuple[list[Any], list[Any]]:
         """The outputs, allocated where none was given, and the address of every operand."""

@@ -50,7 +50,7 @@ class DeviceExecutor:
         recipe = self._recipe(call.layouts, axis)
         if numbers:
             self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
-        through_copies = call.overwrites_input(len(inputs))
+        through_copies = call.overwrites_input(len(inputs), self._outliner)
         driver.enter(call.device)
         try:
             if through_copies:

@@ -122,7 +122,7 @@ class Kernel:
         for node, i in sweep.loads.items():  # all first, so that they are in flight together
             for _, offsets, values in packets:
                 if node not in values:
-                    values[node] = self.operands[i].load(offsets[i], node.op == "mask")
+                    values[node] = self.operands[i].load(offsets[i], node.op)
         known = self.known(sweep, wholes, width)
         roots = [*sweep.stores.values(), *(node.args[0] for node in sweep.reductions)]
         terms: Values = {node: [] for node in sweep.reductions}
@@ -149,6 +149,8 @@ class Kernel:
 
     def store_per_row(self, sweep: Pass, wholes: Shares) -> None:
         known = self.known(sweep, wholes, self.rows)
+        for node, i in sweep.loads.items():
+            known[node] = self.operands[i].load(self.row_offsets[i], node.op)[: self.rows]
         values = self.scalars.evaluate(sweep.stores.values(), known, self.rows)
         with self.once_per_row():
             for i, node in sweep.stores.items():

@@ -23,6 +23,5 @@ class Outliner:
         """
 
     def check_numbers(self, numbers: tuple[float, ...], size: int) -> None: ...
-
-def overwrites_input(inputs: Sequence[View], outs: Sequence[View]) -> bool:
-    """Whether an output overlaps an input without being it. Outputs that overlap are refused."""
+    def overwrites_input(self, inputs: Sequence[View | None], outs: Sequence[View | None]) -> bool:
+        """Whether an output overlaps an input without being it. Overlapping outputs raise."""

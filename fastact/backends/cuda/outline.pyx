@@ -8,19 +8,21 @@ cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 
 from fastact.backends.common.binder cimport Binder
-from fastact.backends.common.job cimport MAX_AXES, Item, Job, simplify
+from fastact.backends.common.job cimport MAX_AXES, Job, simplify
 from fastact.backends.common.layout cimport Shape
 from fastact.backends.common.numpy_api cimport PyArray_NewFromDescr, PyArray_Type
-from fastact.backends.common.overlap cimport check_apart, endangered
+from fastact.backends.common.overlap cimport check_apart
 
 import numpy as np
+
+from fastact.backends.common.checks import BFLOAT16
 
 cnp.import_array()
 
 cdef enum:
     SOMEWHERE = 256  # any aligned address but NULL, for which NumPy would allocate
 
-cdef cnp.dtype BFLOAT16 = np.dtype([("bfloat16", "u2")])
+cdef dict STAND_INS = {"bfloat16": BFLOAT16, "ramp": np.dtype("u1")}
 
 
 cdef cnp.ndarray at(size_t address, Shape *shape, cnp.npy_intp *strides, dtype, int flags):
@@ -41,14 +43,11 @@ cdef cnp.ndarray stand_in(size_t address, layout):
         raise ValueError(f"an array has {shape.ndim} axes, but may have at most {MAX_AXES}")
     for axis, (length, stride) in enumerate(zip(layout.shape, layout.strides, strict=True)):
         shape.lengths[axis], strides[axis] = length, stride
-    dtype = BFLOAT16 if layout.type == "bfloat16" else np.dtype(layout.type)
+    dtype = np.dtype(STAND_INS.get(layout.type, layout.type))
     return at(address, &shape, strides, dtype, cnp.NPY_ARRAY_WRITEABLE * layout.writeable)
 
 
 cdef class Outliner(Binder):
-    def __init__(self, form):
-        super().__init__(form, takes_halves=True)
-
     def outline(self, inputs, outs, axis):
         cdef Job job
         arrays = tuple([stand_in(SOMEWHERE, layout) for layout in (*inputs, *outs)])
@@ -61,22 +60,20 @@ cdef class Outliner(Binder):
         ]
         offsets = [<Py_ssize_t>job.operands[k].data - SOMEWHERE for k in operands]
         dtype = results[0].dtype
-        name = "bfloat16" if dtype is BFLOAT16 else dtype.name
+        name = "bfloat16" if dtype == BFLOAT16 else dtype.name
         return name, [(result.shape, result.strides) for result in results], axes, offsets
 
     def check_numbers(self, tuple numbers, int size):
         for index in range(len(numbers)):
-            self.read_number(index, numbers[index], Item(b"f", size, False))
+            self.read_number(index, numbers[index], size)
 
-    cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, Item item):
-        dtype = BFLOAT16 if item.kind == b"V" else np.dtype(f"f{item.size}")
+    cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, cnp.dtype dtype):
         return at(SOMEWHERE, shape, strides, dtype, cnp.NPY_ARRAY_WRITEABLE)
 
-
-def overwrites_input(inputs, outs):
-    outs = tuple([stand_in(view.address, view.layout) for view in outs])
-    check_apart(outs)
-    for view in inputs:
-        if endangered(stand_in(view.address, view.layout), outs):
-            return True
-    return False
+    def overwrites_input(self, inputs, outs):
+        outs = tuple([view and stand_in(view.address, view.layout) for view in outs])
+        check_apart(outs)
+        for index, view in enumerate(inputs):
+            if view and self.endangered(index, stand_in(view.address, view.layout), outs):
+                return True
+        return False

@@ -5,9 +5,9 @@ from llvmlite import ir
 from fastact.backends.cuda.blueprint import Access
 from fastact.backends.cuda.scalars import GLOBAL, Scalars
 from fastact.backends.cuda.views import PACKET_BYTES
-from fastact.backends.llvm.emitter import I32
+from fastact.backends.llvm.emitter import I32, smaller
 
-F32, F64 = ir.FloatType(), ir.DoubleType()
+I64, F32, F64 = ir.IntType(64), ir.FloatType(), ir.DoubleType()
 _HALVES = {"float16": "f16", "bfloat16": "bf16"}
 
 
@@ -24,19 +24,23 @@ class Operand:
         self._word = ir.IntType(8 * max(access.size, min(size, 4)))
         self._vector = ir.VectorType(self._word, 8 * min(size, PACKET_BYTES) // self._word.width)
 
-    def load(self, offset: ir.Value, is_mask: bool = False) -> list[ir.Value]:
-        builder, way = self._builder, self._access.way
+    def load(self, offset: ir.Value, role: str) -> list[ir.Value]:
+        """As an "input", a "mask" or an "index"."""
+        builder, way, is_mask = self._builder, self._access.way, role == "mask"
         if way == "by value":
             value = self._argument
             return [
                 builder.fcmp_ordered("!=", value, value.type(0)) if is_mask else value
             ] * self._width
-        if way == "packed":
+        count = 1 if way == "repeated" else self._width
+        if self._access.type == "ramp":
+            items = [builder.ptrtoint(pointer, I64) for pointer in self._pointers(offset, count)]
+        elif way == "packed":
             items = self._load_packed(offset)
         else:
-            count = 1 if way == "repeated" else self._width
             items = [builder.load(pointer) for pointer in self._pointers(offset, count)]
-        values = [self._is_set(item) if is_mask else self._widened(item) for item in items]
+        convert = {"input": self._widened, "mask": self._is_set, "index": self._index}[role]
+        values = list(map(convert, items))
         return values * (self._width // len(values))
 
     def store(self, offset: ir.Value, values: list[ir.Value]) -> None:
@@ -76,6 +80,16 @@ class Operand:
 
     def _is_set(self, item: ir.Value) -> ir.Value:
         return self._builder.icmp_unsigned("!=", item, item.type(0))
+
+    def _index(self, item: ir.Value) -> ir.Value:
+        """Saturated, so that a wild label stays out of range."""
+        builder, integers = self._builder, self._scalars.integers
+        wide = (builder.zext if self._access.type.startswith("u") else builder.sext)(item, I64)
+        most = I64(2 ** (integers.width - 1) - 1)
+        wide = builder.select(builder.icmp_signed("<", wide, builder.neg(most)), most, wide)
+        return builder.bitcast(
+            builder.trunc(smaller(builder, wide, most), integers), self._scalars.type
+        )
 
     def _widened(self, item: ir.Value) -> ir.Value:
         builder, kind, working = self._builder, self._access.type, self._scalars.type

@@ -70,7 +70,8 @@ def plan(work: Work) -> list[Launch]:
     ):
         return []
     width = PACKET_BYTES // SIZES[work.layouts[-1].type]
-    if _access(work, len(work.given), width).way != "packed":
+    stores = (i for sweep in work.program.passes if not sweep.once_per_row for i in sweep.stores)
+    if _access(work, next(stores, 0), width).way != "packed":
         return _launches(work, 1)
     length, strides = work.packed_axis
     if length % width == 0:

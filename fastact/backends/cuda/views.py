@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 PACKET_BYTES = 16  # the widest access
 
-SIZES = {"bool": 1, "bfloat16": 2} | {
+SIZES = {"bool": 1, "bfloat16": 2, "ramp": 1} | {
     f"{kind}{bits}": bits // 8
     for kind, smallest in (("float", 16), ("int", 8), ("uint", 8))
     for bits in (8, 16, 32, 64)
     if bits >= smallest
 }
-"""The types that kernels read, with their sizes."""
+"""The types that kernels read, with their sizes. A ramp has no memory: it holds its addresses."""
 
 
 class Layout(NamedTuple):
@@ -23,6 +23,10 @@ class Layout(NamedTuple):
     misalignment: int | None
     """The address modulo PACKET_BYTES, or None for a number that is passed by value."""
     writeable: bool = True
+
+    @property
+    def has_memory(self) -> bool:
+        return self.misalignment is not None and self.type != "ramp"
 
     @property
     def dense_bytes(self) -> int:

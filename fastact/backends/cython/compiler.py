@@ -1,6 +1,7 @@
 """Put a program's kernel together from the loops that were built."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from itertools import count
@@ -25,9 +26,14 @@ def instruction_set() -> str:
     return wanted
 
 
-def compile_kernel(program: Program, across: bool) -> Runner:
+def converts(half: str) -> bool:
+    """Loops for each type would swamp the build, so the executor converts."""
+    return False
+
+
+def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Runner:
     sweeps = [_describe(program, sweep) for sweep in program.passes]
-    return Runner(program.format.bits // 8, across, sweeps)
+    return Runner(program.format.bits // 8, across, sweeps, _built()["take"])
 
 
 def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[int, ...]]]:
@@ -35,8 +41,10 @@ def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[int, ...]]]
     stages, new = stages_of(sweep), count()
     totals = {node: next(new) for node in sweep.totals}
     per_row = {node: next(new) for node in sweep.per_row}
-    slots = {node: next(new) for node in (*sweep.per_row, *sweep.loads, *stages.seams)}
-    results = [next(new) for _ in stages.last.results]
+    given = {node: next(new) for node in (*sweep.per_row, *sweep.loads)}
+    targets = [[next(new) for _ in stage.results] for stage in stages.steps]
+    made = {node: targets[stage][place] for node, (stage, place) in stages.places.items()}
+    slots = made | given
 
     def step(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> tuple[int, ...]:
         return _address(stage, program), *(sources[node] for node in stage.sources), *targets
@@ -44,24 +52,22 @@ def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[int, ...]]]
     def reduction(node: Expr) -> int:
         return program.reductions.index(node.args[0] if node.op == "remainder" else node)
 
-    terms = zip(sweep.reductions, results[len(sweep.stores) :], strict=True)
     return {
         "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
         "row_steps": [step(stage, totals, list(per_row.values())) for stage in stages.per_row],
         "spreads": [(slots[node], slot, 0) for node, slot in per_row.items()],
         "loads": [(slots[n], operand, n.op == "mask") for n, operand in sweep.loads.items()],
-        "steps": [
-            *(step(stage, slots, [slots[seam]]) for seam, stage in stages.seams.items()),
-            step(stages.last, slots, results),
-        ],
-        "stores": [(s, operand, 0) for s, operand in zip(results, sweep.stores, strict=False)],
-        "terms": [(slot, reduction(node), node.op == "row_max") for node, slot in terms],
+        "steps": [step(s, slots, own) for s, own in zip(stages.steps, targets, strict=True)],
+        "stores": [(made[node], operand, 0) for operand, node in sweep.stores.items()],
+        "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
     }
 
 
+def _built() -> dict[str, int]:
+    return dict(import_module(f"{__package__}.loops_{instruction_set()}").ADDRESSES)
+
+
 def _address(stage: Stage, program: Program) -> int:
-    built: dict[str, int] = import_module(f"{__package__}.loops_{instruction_set()}").ADDRESSES
-    name = loop_of(stage, program.numbers).name
-    if name not in built:
-        raise RuntimeError("a formula has changed since fastact was built: install it again")
-    return built[name]
+    if address := _built().get(loop_of(stage, program.numbers).name):
+        return address
+    raise RuntimeError("a formula has changed since fastact was built: install it again")

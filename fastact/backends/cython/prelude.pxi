@@ -1,6 +1,6 @@
 # What the generated loops are written in.
 
-from libc.math cimport INFINITY, NAN, copysign, copysignf, fabs, fabsf, fma, fmaf
+from libc.math cimport INFINITY, NAN, copysign, copysignf, fabs, fabsf, fma, fmaf, sqrt, sqrtf
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 

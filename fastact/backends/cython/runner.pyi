@@ -2,5 +2,5 @@ class Runner:
     address: int
     context: int
     def __init__(
-        self, size: int, across: bool, sweeps: list[dict[str, list[tuple[int, ...]]]]
+        self, size: int, across: bool, sweeps: list[dict[str, list[tuple[int, ...]]]], take: int
     ) -> None: ...

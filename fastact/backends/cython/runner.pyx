@@ -1,15 +1,17 @@
 """A kernel that runs built loops one after another, on chunks that stay in the L1 cache."""
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.string cimport memcpy
+from libc.math cimport INFINITY
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from fastact.backends.cpu.kernel cimport Tile, TileOperand
-from fastact.backends.cython.totals cimport Totals, clear, read, take_across, take_along
+from fastact.backends.cython.totals cimport Take, Totals, sum_error
 
 cdef enum:
     CHUNK_BYTES = 2048
-    MOST_SLOTS = 24
-    MOST = 12  # of anything else
+    MOST_SLOTS = 40
+    MOST = 16  # of anything else
 
 ctypedef void (*Loop)(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil
 
@@ -50,6 +52,7 @@ cdef struct Sweep:
 cdef struct Script:
     int size  # of an item
     bint across
+    Take take
     Sweep *sweeps
 
 
@@ -64,11 +67,11 @@ cdef struct State:
 cdef class Runner:
     cdef Script script
 
-    def __init__(self, size, across, sweeps):
-        self.script = Script(size, across, <Sweep *>PyMem_Calloc(len(sweeps), sizeof(Sweep)))
-        if not self.script.sweeps:
+    def __init__(self, size, across, sweeps, take):
+        cdef Sweep *sweep = <Sweep *>PyMem_Calloc(len(sweeps), sizeof(Sweep))
+        if not sweep:
             raise MemoryError
-        cdef Sweep *sweep = self.script.sweeps
+        self.script = Script(size, across, <Take><size_t>take, sweep)
         for given in sweeps:
             sweep[0] = Sweep(
                 links(given["totals"]), steps(given["row_steps"]), links(given["spreads"]),
@@ -168,12 +171,34 @@ cdef inline bint is_direct(State *state) noexcept nogil:
     for i in range(sweep.stores.count):
         if not is_aligned(state.tile.operands[sweep.stores.each[i].other], state.script.size):
             return False
-    return sweep.steps.count == 1 and not (sweep.terms.count or sweep.totals.count)
+    if sweep.steps.count != 1 or sweep.terms.count or sweep.totals.count:
+        return False
+    return sweep.steps.each[0].count == sweep.loads.count + sweep.stores.count
 
 
 cdef inline Totals totals_of(State *state, int reduction, Py_ssize_t row) noexcept nogil:
     cdef char *high = state.tile.totals + 2 * reduction * state.tile.totals_stride
     return Totals(<double *>high + row, <double *>(high + state.tile.totals_stride) + row)
+
+
+cdef inline void clear(Totals totals, Py_ssize_t rows, bint is_max) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(rows):
+        totals.high[i], totals.low[i] = -INFINITY if is_max else 0, 0
+
+
+cdef void read(
+    Totals totals, char *target, Py_ssize_t rows, int size, bint remainder
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double high, low, rounded
+    for i in range(rows):
+        high, low = totals.high[i], totals.low[i]
+        rounded = high + low if low == low else high  # an infinite sum's error is NaN
+        if size == 4:
+            (<float *>target)[i] = rounded - <float>rounded if remainder else rounded
+        else:
+            (<double *>target)[i] = sum_error(high, low, rounded) if remainder else rounded
 
 
 cdef inline void start_rows(State *state, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
@@ -200,11 +225,19 @@ cdef inline void run_steps(State *state, Steps *steps, Py_ssize_t count) noexcep
 
 
 cdef inline void fill(char *target, char *item, Py_ssize_t count, int size) noexcept nogil:
-    cdef Py_ssize_t filled = size, total = count * size
-    memcpy(target, item, size)
-    while filled < total:
-        memcpy(target + filled, target, min(filled, total - filled))
-        filled *= 2
+    cdef Py_ssize_t i
+    cdef uint32_t single = 0
+    cdef uint64_t wide = 0
+    if size == 1:
+        memset(target, item[0], count)
+    elif size == 4:
+        memcpy(&single, item, 4)
+        for i in range(count):
+            memcpy(target + 4 * i, &single, 4)
+    else:
+        memcpy(&wide, item, 8)
+        for i in range(count):
+            memcpy(target + 8 * i, &wide, 8)
 
 
 cdef inline char *address(State *state, Link link, Py_ssize_t line, Py_ssize_t column) noexcept nogil:
@@ -250,8 +283,5 @@ cdef void run_chunk(
             memcpy(address(state, link, line, column), state.slots[link.slot], count * size)
     for i in range(sweep.terms.count):
         link = sweep.terms.each[i]
-        place = state.slots[link.slot]
-        if across:
-            take_across(totals_of(state, link.other, column), place, count, size, link.flag)
-        else:
-            take_along(totals_of(state, link.other, line), place, count, size, link.flag)
+        totals = totals_of(state, link.other, column if across else line)
+        state.script.take(totals, state.slots[link.slot], count, size, link.flag, across)

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fastact.backends.cython.stages import Stage
-from fastact.expr.graph import CONDITIONS, IMITATIONS, TABLE_SIZE, Column, Expr, in_order
-
-BLOCK = 64  # elements whose table rows are copied out at a time
+from fastact.expr.graph import CONDITIONS, IMITATIONS, Expr, in_order
 
 _SPELLINGS = {
     "add": "{} + {}",
@@ -28,6 +26,10 @@ _SPELLINGS = {
     "copysign": "copysign{f}({}, {})",
     "shift_left": "from_bits{f}(bits{f}({}) << {detail})",
     "shift_right": "from_bits{f}(bits{f}({}) >> {detail})",
+    "bit_or": "from_bits{f}(bits{f}({}) | bits{f}({}))",
+    "same_index": "bits{f}({}) == bits{f}({})",
+    "index_below": "bits{f}({}) < bits{f}({})",
+    "sqrt": "sqrt{f}({})",
     "parked": "{}",
 }
 
@@ -50,18 +52,11 @@ def loop_of(stage: Stage, numbers: Sequence[Expr]) -> Loop:
     body = [*writer.statements, *(f"a{i}[i] = {name}" for i, name in results)]
     parameters = "".join(f"{kind} a{i}, " for i, kind in enumerate(arrays)) + "double *numbers"
     arguments = ", ".join(f"<{kind}>arrays[{i}]" for i, kind in enumerate(arrays))
-    loops = _for_each("count", body)
-    if writer.before:
-        passes = (line for own in (*writer.before, body) for line in _for_each("block", own))
-        steps = (f"a{i} += block" for i in range(len(arrays)))
-        block = [f"block = min(count, {BLOCK})", *passes, *steps, "count -= block"]
-        loops = ["while count:", *_indented(block)]
     lines = [
-        *writer.tables,
         # A compiler heeds `restrict` on parameters only.
         f"cdef inline void LOOP_body({parameters}, Py_ssize_t count) noexcept nogil:",
-        *_indented(f"cdef {line}" for line in ["Py_ssize_t i, block", *writer.declarations]),
-        *_indented(loops),
+        *_indented(f"cdef {line}" for line in ["Py_ssize_t i", *writer.declarations]),
+        *_indented(["for i in range(count):", *_indented(body)]),
         "cdef void LOOP(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil:",
         f"    LOOP_body({arguments}, numbers, count)",
     ]
@@ -74,22 +69,19 @@ def _indented(lines: Iterable[str]) -> list[str]:
     return [f"    {line}" for line in lines]
 
 
-def _for_each(count: str, statements: list[str]) -> list[str]:
-    return [f"for i in range({count}):", *_indented(statements)]
-
-
 class _Writer:
     def __init__(self, bits: int, numbers: Sequence[Expr]) -> None:
         self.real, self._suffix = ("float", "f") if bits == 32 else ("double", "")
         self._numbers = {node: index for index, node in enumerate(numbers)}
-        self.tables: list[str] = []
-        self.before: list[list[str]] = []  # loops that run on each block first
+        self._names: dict[str, str] = {}
         self.declarations: list[str] = []
         self.statements: list[str] = []
 
     def assign(self, text: str, is_condition: bool = False, varies: bool = True) -> str:
         """What does not vary is computed before the loop, where it cannot hinder vectorising."""
-        name = f"{'v' if varies else 'k'}{len(self.declarations)}"
+        if text in self._names:
+            return self._names[text]
+        name = self._names[text] = f"{'v' if varies else 'k'}{len(self.declarations)}"
         declaration = f"{'bint' if is_condition else self.real} {name}"
         self.declarations.append(declaration if varies else f"{declaration} = {text}")
         self.statements += [f"{name} = {text}"] * varies
@@ -110,27 +102,8 @@ class _Writer:
         if node.op in IMITATIONS:
             known = {Expr("input", node.format): arg for arg in args}
             return self.write([IMITATIONS[node.op](*known)], known)[0]
-        if node.op == "lookup":
-            return self._lookup(args[0], node.detail)
         text = _SPELLINGS[node.op].format(*args, f=self._suffix, detail=node.detail)
         return self.assign(text, node.op in CONDITIONS, any(arg[0] == "v" for arg in args))
-
-    def _lookup(self, key: str, column: Column) -> str:
-        """A block's rows are copied out whole beforehand. Gathers take three times as long."""
-        width = len(column.rows[0])
-        if not self.before:
-            entries = ", ".join(repr(entry) for row in column.rows for entry in row)
-            self.tables.append(
-                f'cdef extern from *:\n    "static const {self.real} LOOP_table[] = {{{entries}}};"'
-                f"\n    const {self.real} *LOOP_table"
-            )
-            self.declarations += [f"int places[{BLOCK}]", f"{self.real} rows[{BLOCK * width}]"]
-            place = f"places[i] = bits{self._suffix}({key}) & {TABLE_SIZE - 1}"
-            row = f"LOOP_table + {width} * places[i], {width} * sizeof({self.real})"
-            self.before = [[*self.statements, place], [f"memcpy(&rows[{width} * i], {row})"]]
-            self._key = key
-        assert key == self._key, "one table for each stage"
-        return self.assign(f"rows[{width} * i + {column.place}]")
 
     def _literal(self, value: float) -> str:
         text = (

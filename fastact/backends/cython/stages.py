@@ -15,25 +15,29 @@ class Stage(NamedTuple):
 class Stages(NamedTuple):
     per_row: list[Stage]
     """From the totals to what holds for a whole row. None, or one."""
-    seams: dict[Expr, Stage]
-    last: Stage
-    """Gives what the pass stores, and then the terms of its reductions."""
+    steps: list[Stage]
+    """One for each seam, and then one for whatever else the pass stores or reduces."""
+    places: dict[Expr, tuple[int, int]]
+    """For what they make: which step, and which of its results."""
 
     @property
     def all(self) -> list[Stage]:
-        return [*self.per_row, *self.seams.values(), self.last]
+        return [*self.per_row, *self.steps]
 
 
 def stages_of(sweep: Pass) -> Stages:
-    roots = [*sweep.stores.values(), *(node.args[0] for node in sweep.reductions)]
+    terms = [node.args[0] for node in sweep.reductions]
     given = {*sweep.loads, *sweep.per_row}
-    seams = [node for node in in_order(roots, given) if node.op == "seam" and node not in given]
-    given.update(seams)
-    return Stages(
-        [_stage(sweep.per_row, sweep.totals)] if sweep.per_row else [],
-        {seam: _stage(seam.args, given) for seam in seams},
-        _stage(roots, given),
-    )
+    needed = in_order([*sweep.stores.values(), *terms], given)
+    seams = [node for node in needed if node.op == "seam" and node not in given]
+    groups = list(dict.fromkeys(seam.args for seam in seams))
+    places = {seam: (groups.index(seam.args), seam.detail) for seam in seams}
+    rest = [*sweep.stores.values(), *(term for term in terms if term not in given)]
+    if last := tuple(dict.fromkeys(node for node in rest if node not in places)):
+        places |= {node: (len(groups), place) for place, node in enumerate(last)}
+        groups.append(last)
+    per_row = [_stage(sweep.per_row, sweep.totals)] if sweep.per_row else []
+    return Stages(per_row, [_stage(results, [*given, *seams]) for results in groups], places)
 
 
 def _stage(results: Sequence[Expr], given: Iterable[Expr]) -> Stage:

@@ -3,7 +3,12 @@ cdef struct Totals:  # one for each row, in two parts
     double *low
 
 
-cdef void clear(Totals totals, Py_ssize_t rows, bint is_max) noexcept nogil
-cdef void take_across(Totals totals, char *terms, Py_ssize_t count, int size, bint is_max) noexcept nogil
-cdef void take_along(Totals total, char *terms, Py_ssize_t count, int size, bint is_max) noexcept nogil
-cdef void read(Totals totals, char *target, Py_ssize_t rows, int size, bint remainder) noexcept nogil
+# Adds terms to the totals: one to each if `across`, and otherwise all to the first.
+ctypedef void (*Take)(
+    Totals totals, char *terms, Py_ssize_t count, int size, bint is_max, bint across
+) noexcept nogil
+
+
+cdef inline double sum_error(double a, double b, double total) noexcept nogil:
+    cdef double b_part = total - a
+    return (a - (total - b_part)) + (b - b_part)

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from fastact.expr.formats import Format
 from fastact.expr.graph import IMITATIONS, Expr, in_order
 
-I8, I32 = ir.IntType(8), ir.IntType(32)
+I8, I16, I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
 Values = dict[Expr, list[ir.Value]]
 """For each node, its value in each of the registers that are in flight."""
@@ -34,9 +34,12 @@ class Emitter:
             "at_most": partial(self._bounded, ">"),
             "shift_left": partial(self._shifted, builder.shl),
             "shift_right": partial(self._shifted, builder.lshr),
+            "bit_or": lambda a, b: builder.bitcast(builder.or_(*self._bits(a, b)), self.type),
+            "same_index": lambda a, b: builder.icmp_unsigned("==", *self._bits(a, b)),
+            "index_below": lambda a, b: builder.icmp_unsigned("<", *self._bits(a, b)),
             **{op: partial(self.inline, formula) for op, formula in IMITATIONS.items()},
             "parked": lambda x: x,
-            "seam": lambda x: x,
+            "seam": lambda *values_and_place: values_and_place[values_and_place[-1]],
         }
 
     def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:
@@ -69,8 +72,10 @@ class Emitter:
         return self.builder.select(self.builder.fcmp_ordered(beyond, x, bound), bound, x)
 
     def _shifted(self, shift: Callable[..., ir.Value], x: ir.Value, count: int) -> ir.Value:
-        bits = shift(self.builder.bitcast(x, self.integers), self.integers(count))
-        return self.builder.bitcast(bits, self.type)
+        return self.builder.bitcast(shift(*self._bits(x), self.integers(count)), self.type)
+
+    def _bits(self, *values: ir.Value) -> list[ir.Value]:
+        return [self.builder.bitcast(value, self.integers) for value in values]
 
 
 def smaller(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:

@@ -1,6 +1,6 @@
 """Compile a program to a kernel that the executor can call."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numba
@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 from fastact.backends.numba.loops import Sweep
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.vectors import Vectors, vector_bits
+from fastact.expr.graph import in_order
 from fastact.expr.program import Program
 
 SIGNATURE = numba.void(numba.types.voidptr, numba.types.voidptr)
@@ -27,12 +28,21 @@ def instruction_set() -> str:
     return f"{name}, {vector_bits(features.split(','))}-bit vectors"
 
 
-def compile_kernel(program: Program, across: bool) -> Compiled:
+def converts(half: str) -> bool:
+    """Whether kernels can load and store this type. LLVM would otherwise call a library."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    return half == "bfloat16" or "+f16c" in features or triple.startswith(("aarch64", "arm64"))
+
+
+def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Compiled:
+    """`halves` names the type of each operand that is stored in one."""
+
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> None:
         builder.function.attributes.add("noinline")  # or Numba's C wrapper holds a second copy
         builder.function.attributes.alignstack = 64  # spilled registers then span one cache line
         _, _, features = context.codegen().magic_tuple()
-        emit_kernel(Vectors(builder, program.format, features.split(",")), args[0], program, across)
+        vectors = Vectors(builder, program.format, features.split(","))
+        emit_kernel(vectors, Tile(builder, args[0], halves), program, across)
 
     @intrinsic  # type: ignore[untyped-decorator]
     def run(_: Any, tile: Any, context: Any) -> Any:
@@ -43,14 +53,14 @@ def compile_kernel(program: Program, across: bool) -> Compiled:
     return Compiled(function.address, function)
 
 
-def emit_kernel(vectors: Vectors, address: ir.Value, program: Program, across: bool) -> None:
-    """Run the pass that the tile at this address names."""
+def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:
+    """Run the pass that the tile names."""
     builder = vectors.builder
-    tile = Tile(builder, address)
     for index, sweep in enumerate(program.passes):
         with builder.if_then(builder.icmp_signed("==", tile.sweep, tile.sweep.type(index))):
             loops = Sweep(vectors, tile, program, sweep)
-            if [node.op for node in sweep.stores.values()] == ["input"]:
+            steps = [node.op for node in in_order(sweep.stores.values())]
+            if steps == ["input", "seam"] and len({op.half for op in loops.operands.values()}) == 1:
                 loops.copy()
             elif not program.reductions:
                 loops.elementwise()

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from fastact.backends.llvm.control import Variables, counting
-from fastact.backends.llvm.emitter import I8, I32, Values, smaller
+from fastact.backends.llvm.emitter import I8, I16, I32, Values, smaller
 from fastact.backends.llvm.totals import Parts
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.totals import gathered, total_for
@@ -58,7 +58,7 @@ class Sweep:
                 self.elementwise()
             with by_library, counting(builder, self.tile.lines) as line:
                 pointers = (operand.line(builder, line, scalar) for operand in (target, source))
-                size = self.vectors.format.bits // 8
+                size = 2 if target.half else self.vectors.format.bits // 8
                 cgutils.raw_memmove(builder, *pointers, self.tile.columns, size)
 
     def along(self) -> None:
@@ -80,7 +80,9 @@ class Sweep:
                 running = {node: [self.start(node)] for node in finished}
                 line = builder.add(first, lane)
                 for span in self.spans():
-                    if per_row and running:  # the long pass, with time to spare for memory
+                    if (
+                        per_row and running and 0 in self.operands
+                    ):  # the long pass, with time to spare for memory
                         self.prefetch(line, span)
                     self.step(line, span, _spread(known, span.starts), running)
                 for node, (accumulator,) in running.items():
@@ -123,9 +125,11 @@ class Sweep:
         roots = [*self.sweep.stores.values(), *(node.args[0] for node in running)]
         values = vectors.evaluate(roots, known | loaded, len(span.starts))
         for index, node in self.sweep.stores.items():
-            start = self.operands[index].line(builder, line, vectors.scalar)
+            operand = self.operands[index]
+            start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
             for column, mask, value in zip(*span, values[node], strict=True):
-                vectors.store(builder.gep(start, [column]), value, mask)
+                stored = vectors.narrowed(value, operand.half) if operand.half else value
+                vectors.store(builder.gep(start, [column]), stored, mask)
         for node, accumulators in running.items():
             total = self.totals[node]
             terms = [
@@ -138,23 +142,29 @@ class Sweep:
 
     def load(self, operand: Operand, line: ir.Value, span: Span, is_mask: bool) -> list[ir.Value]:
         builder, vectors = self.builder, self.vectors
-        vector = ir.VectorType(I8, vectors.lanes) if is_mask else vectors.type
-        start = operand.line(builder, line, vector.element)
-        registers = Variables.new(builder, [vector] * len(span.starts))
+        element = I8 if is_mask else I16 if operand.half else vectors.scalar
+        start, vector = operand.line(builder, line, element), ir.VectorType(element, vectors.lanes)
+
+        def converted(stored: ir.Value) -> ir.Value:
+            return vectors.widened(stored, operand.half) if operand.half else stored
+
+        registers = Variables.new(builder, [vector if is_mask else vectors.type] * len(span.starts))
         # A branch that always goes the same way is cheaper than a kernel for each broadcast.
         with builder.if_else(operand.repeats) as (repeated, contiguous):
             with repeated:
-                registers.write([vectors.splat(builder.load(start, align=1))] * len(span.starts))
+                value = converted(vectors.splat(builder.load(start, align=1)))
+                registers.write([value] * len(span.starts))
             with contiguous:
                 registers.write(
-                    vectors.load(builder.gep(start, [column]), vector, mask)
+                    converted(vectors.load(builder.gep(start, [column]), vector, mask))
                     for column, mask in zip(*span, strict=True)
                 )
         loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
 
     def prefetch(self, line: ir.Value, span: Span) -> None:
-        start = self.operands[0].line(self.builder, line, self.vectors.scalar)
+        operand = self.operands[0]
+        start = operand.line(self.builder, line, I16 if operand.half else self.vectors.scalar)
         for column in span.starts:
             self.vectors.prefetch(self.builder.gep(start, [column]), PREFETCH_BYTES)
 

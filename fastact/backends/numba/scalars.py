@@ -3,11 +3,9 @@
 from functools import partial
 
 from llvmlite import ir
-from numba.core import cgutils
 
-from fastact.backends.llvm.emitter import I32, Emitter
+from fastact.backends.llvm.emitter import Emitter
 from fastact.expr.formats import Format
-from fastact.expr.graph import TABLE_SIZE, Column
 
 
 def mangled(type: ir.Type) -> str:
@@ -28,18 +26,8 @@ class Scalars(Emitter):
             "fma": partial(self.math, "fma"),
             "abs": partial(self.math, "fabs"),
             "copysign": partial(self.math, "copysign"),
-            "lookup": self.lookup,
+            "sqrt": partial(self.math, "sqrt"),
         }
 
     def math(self, name: str, *args: ir.Value) -> ir.Value:
         return self.call(f"llvm.{name}.{mangled(self.type)}", self.type, *args)
-
-    def lookup(self, key: ir.Value, column: Column) -> ir.Value:
-        """By the key's low four bits, from memory."""
-        builder, entries = self.builder, ir.ArrayType(self.scalar, TABLE_SIZE)(column.entries)
-        name = f"fastact.table{len(builder.module.globals)}"
-        table = cgutils.global_constant(builder, name, entries)  # LLVM merges the equal ones
-        bits = builder.bitcast(key, ir.IntType(self.format.bits))
-        return builder.load(
-            builder.gep(table, [I32(0), builder.and_(bits, bits.type(TABLE_SIZE - 1))])
-        )

@@ -1,5 +1,6 @@
 """A kernel's view of its one argument: `Tile`, in backends/cpu/kernel.pxd."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from llvmlite import ir
@@ -24,6 +25,7 @@ class Operand(NamedTuple):
     data: ir.Value
     line_stride: ir.Value
     repeats: ir.Value
+    half: str | None
 
     def line(self, builder: ir.IRBuilder, line: ir.Value, element: ir.Type) -> ir.Value:
         start = builder.gep(self.data, [builder.mul(line, self.line_stride)])
@@ -31,8 +33,8 @@ class Operand(NamedTuple):
 
 
 class Tile:
-    def __init__(self, builder: ir.IRBuilder, address: ir.Value) -> None:
-        self._builder = builder
+    def __init__(self, builder: ir.IRBuilder, address: ir.Value, halves: Mapping[int, str]) -> None:
+        self._builder, self._halves = builder, halves
         self._tile = builder.bitcast(address, ir.LiteralStructType(_FIELDS.values()).as_pointer())
         self.sweep = self._field("sweep")
         self.lines = self._field("lines")
@@ -46,7 +48,8 @@ class Tile:
 
     def operand(self, index: int) -> Operand:
         data, line_stride, column_stride = (self._field("operands", index, i) for i in range(3))
-        return Operand(data, line_stride, cgutils.is_null(self._builder, column_stride))
+        repeats = cgutils.is_null(self._builder, column_stride)
+        return Operand(data, line_stride, repeats, self._halves.get(index))
 
     def number(self, index: int, scalar: ir.Type) -> ir.Value:
         builder = self._builder

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from llvmlite import ir
 
-from fastact.backends.llvm.emitter import I8, I32
+from fastact.backends.llvm.emitter import I8, I16, I32
 from fastact.backends.numba.scalars import Scalars, mangled
 from fastact.expr.formats import Format
-from fastact.expr.graph import TABLE_SIZE, Column
+from fastact.expr.graph import IMITATIONS
 
 
 def vector_bits(features: Sequence[str]) -> int:
@@ -22,33 +22,36 @@ class Vectors(Scalars):
         self.lanes = vector_bits(features) // format.bits
         super().__init__(builder, format, self.lanes)
         self.avx512 = "+avx512f" in features
-        self.avx2 = "+avx2" in features
         if self.avx512:
-            self.spellings["ldexp"] = self.spellings["modest_ldexp"] = self.scalef
+            self.spellings |= dict.fromkeys(IMITATIONS, self.scalef)
 
-    def scalef(self, x: ir.Value, n: ir.Value) -> ir.Value:
+    def scalef(self, x: ir.Value, n: ir.Value, *_: ir.Value) -> ir.Value:
         every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
         name = f"llvm.x86.avx512.mask.scalef.{'ps' if self.format.bits == 32 else 'pd'}.512"
         return self.call(name, self.type, x, n, x, every_lane, current_rounding)
 
-    def lookup(self, key: ir.Value, column: Column) -> ir.Value:
-        """By the key's low four bits. It permutes registers where the column fits in two."""
-        builder, table = self.builder, column.entries
-        index = builder.bitcast(key, self.integers)
-        low, high = (self.type(list(part)) for part in (table[: self.lanes], table[-self.lanes :]))
-        if self.avx512 and self.lanes == TABLE_SIZE:
-            return self.call("llvm.x86.avx512.permvar.sf.512", self.type, low, index)
-        if self.avx512:
-            return self.call("llvm.x86.avx512.vpermi2var.pd.512", self.type, low, index, high)
-        if self.avx2 and 2 * self.lanes == TABLE_SIZE:
-            halves = (self.call("llvm.x86.avx2.permps", self.type, t, index) for t in (high, low))
-            sign = builder.shl(index, self.integers(self.format.bits - 4))
-            return builder.select(builder.icmp_signed("<", sign, self.integers(0)), *halves)
-        found = self.type(None)
-        for lane in map(I32, range(self.lanes)):
-            entry = super().lookup(builder.extract_element(key, lane), column)
-            found = builder.insert_element(found, entry, lane)
-        return found
+    def widened(self, bits: ir.Value, half: str) -> ir.Value:
+        builder = self.builder
+        if half == "float16":
+            return builder.fpext(builder.bitcast(bits, self._halves), self.type)
+        return builder.bitcast(
+            builder.shl(builder.zext(bits, self.integers), self.integers(16)), self.type
+        )
+
+    def narrowed(self, value: ir.Value, half: str) -> ir.Value:
+        builder, integers, shorts = self.builder, self.integers, ir.VectorType(I16, self.lanes)
+        if half == "float16":
+            return builder.bitcast(builder.fptrunc(value, self._halves), shorts)
+        # To nearest, ties to even. AVX-512's own instruction flushes subnormal numbers.
+        bits = builder.bitcast(value, integers)
+        is_odd = builder.and_(builder.lshr(bits, integers(16)), integers(1))
+        rounded = builder.add(builder.add(bits, integers(0x7FFF)), is_odd)
+        rounded = builder.select(self.spellings["isnan"](value), integers(-1), rounded)
+        return builder.trunc(builder.lshr(rounded, integers(16)), shorts)
+
+    @property
+    def _halves(self) -> ir.Type:
+        return ir.VectorType(ir.HalfType(), self.lanes)
 
     def shuffle(self, a: ir.Value, b: ir.Value, order: list[int]) -> ir.Value:
         return self.builder.shuffle_vector(a, b, ir.VectorType(I32, len(order))(order))

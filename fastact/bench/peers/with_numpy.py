@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastact.bench.cases import Case
+from fastact.bench.cases import ROW_FUNCTIONS, Case
 from fastact.bench.peers import Contenders
 
 Steps = Iterator[Any]
@@ -78,6 +78,95 @@ def gelu_sigmoid(xp: Any, x: Any) -> Steps:
     yield gate + 1.702 * y * (1 - gate)
 
 
+def silu(xp: Any, x: Any) -> Steps:
+    gate = 1 / (1 + xp.exp(-x))
+    yield (y := x * gate)
+    yield gate + y * (1 - gate)
+
+
+def mish(xp: Any, x: Any) -> Steps:
+    gate = xp.tanh(xp.log1p(e := xp.exp(x)))
+    yield x * gate
+    yield gate + x * (1 - gate * gate) * e / (1 + e)
+
+
+def exp(xp: Any, x: Any) -> Steps:
+    yield (y := xp.exp(x))
+    yield y.copy()
+
+
+def log_sigmoid(xp: Any, x: Any) -> Steps:
+    yield -xp.log1p(e := xp.exp(-x))
+    yield e / (1 + e)
+
+
+def tanhshrink(xp: Any, x: Any) -> Steps:
+    yield x - (t := xp.tanh(x))
+    yield t * t
+
+
+def softsign(xp: Any, x: Any) -> Steps:
+    yield x / (size := 1 + xp.abs(x))
+    yield 1 / (size * size)
+
+
+def squareplus(xp: Any, x: Any) -> Steps:
+    yield (y := 0.5 * (x + (root := xp.sqrt(x * x + 4))))
+    yield y / root
+
+
+def relu_squared(xp: Any, x: Any) -> Steps:
+    yield (part := xp.maximum(x, 0)) * part
+    yield part + part
+
+
+def hardtanh(xp: Any, x: Any, low: float = -1, high: float = 1) -> Steps:
+    yield (y := xp.clip(x, low, high))
+    yield (y == x).astype(x.dtype)
+
+
+def hardsigmoid(xp: Any, x: Any, slope: float = 1 / 6) -> Steps:
+    yield (y := xp.clip(line := slope * x + 0.5, 0, 1))
+    yield (y == line).astype(x.dtype) * slope
+
+
+def hardswish(xp: Any, x: Any) -> Steps:
+    gate = xp.clip(line := x * (1 / 6) + 0.5, 0, 1)
+    yield x * gate
+    yield gate + (gate == line) * x * (1 / 6)
+
+
+def sparse_plus(xp: Any, x: Any) -> Steps:
+    slope = xp.clip(0.5 * x + 0.5, 0, 1)
+    yield xp.maximum(slope * slope, x)
+    yield slope
+
+
+def hardshrink(xp: Any, x: Any) -> Steps:
+    yield x * (kept := (xp.abs(x) > 0.5).astype(x.dtype))
+    yield kept
+
+
+def softshrink(xp: Any, x: Any) -> Steps:
+    yield (y := x - xp.clip(x, -0.5, 0.5))
+    yield (y != 0).astype(x.dtype)
+
+
+prelu, celu = leaky_relu, elu
+relu6, sparse_sigmoid = partial(hardtanh, low=0, high=6), partial(hardsigmoid, slope=0.5)
+
+
+def log_softmax(xp: Any, x: Any, axis: int) -> Steps:
+    z = x - x.max(axis, keepdims=True)
+    z -= xp.log(xp.exp(z).sum(axis, keepdims=True))
+    yield z
+
+
+def logsumexp(xp: Any, x: Any, axis: int) -> Steps:
+    z = x - (peak := x.max(axis, keepdims=True))
+    yield xp.log(xp.exp(z, out=z).sum(axis)) + peak.squeeze(axis)
+
+
 def softmax(xp: Any, x: Any, axis: int) -> Steps:
     e = x - x.max(axis, keepdims=True)
     xp.exp(e, out=e)
@@ -85,19 +174,24 @@ def softmax(xp: Any, x: Any, axis: int) -> Steps:
     yield e
 
 
+def in_call(case: Case, spelling: Callable[..., Steps], xp: Any) -> Callable[..., Any]:
+    extra = {"axis": case.axis} if case.function in ROW_FUNCTIONS else {}
+
+    def call(x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Any:
+        steps = spelling(xp, x if bias is None else x + bias, **rest, **extra)
+        results = tuple(islice(steps, 1 if case.call == "value" else 2))
+        return results if dy is None else dy * results[1]
+
+    return call
+
+
 def prepared(name: str, spelling: Callable[..., Steps] | None, case: Case) -> Contenders:
-    if spelling is None:
+    if spelling is None or case.dtype == "bfloat16":
         return {}
-    steps = partial(
-        spelling, np, *case.arrays(), *([case.axis] if case.function == "softmax" else [])
-    )
-    return {name: lambda: tuple(islice(steps(), 1 if case.call == "value" else 2))}
-
-
-def spelling_of(function: str) -> Callable[..., Steps] | None:
-    """NumPy has no erf, so it has no exact gelu."""
-    return leaky_relu if function == "prelu" else globals().get(function)
+    call = np.errstate(all="ignore")(in_call(case, spelling, np))
+    return {name: partial(call, **case.arrays())}
 
 
 def contenders(case: Case) -> Contenders:
-    return prepared("NumPy", spelling_of(case.function), case)
+    """NumPy has no erf, so it has no exact gelu."""
+    return prepared("NumPy", globals().get(case.function), case)

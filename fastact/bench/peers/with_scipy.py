@@ -30,5 +30,18 @@ def softmax(xp: Any, x: Any, axis: int) -> Steps:
     yield special.softmax(x, axis)
 
 
+def log_sigmoid(xp: Any, x: Any) -> Steps:
+    yield special.log_expit(x)
+    yield special.expit(-x)
+
+
+def log_softmax(xp: Any, x: Any, axis: int) -> Steps:
+    yield special.log_softmax(x, axis)
+
+
+def logsumexp(xp: Any, x: Any, axis: int) -> Steps:
+    yield special.logsumexp(x, axis)
+
+
 def contenders(case: Case) -> Contenders:
     return prepared("SciPy", globals().get(case.function), case)

@@ -1,0 +1,3 @@
+import numpy as np
+
+BFLOAT16: np.dtype[np.void]

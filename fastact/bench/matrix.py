@@ -1,0 +1,92 @@
+"""The tables of cases that are raced against the peers."""
+
+from collections.abc import Callable, Container
+from functools import partial
+from typing import NamedTuple
+
+from fastact.bench.cases import DATA, FUNCTIONS, ROW_FUNCTIONS, Case
+
+WIDTH = 768
+SHAPES = {"30k": (40, WIDTH), "200k": (256, WIDTH), "1M": (1280, WIDTH)}
+MIDDLE = SHAPES["200k"]
+ROW_LENGTHS = (2, 10, 128, 1000, 50_000, 250_000)
+# One that is limited by memory, and those that networks use most.
+TYPICAL = ("relu", "sigmoid", "tanh", "gelu", "silu")
+
+
+class Table(NamedTuple):
+    columns: tuple[str, ...]
+    rows: dict[str, list[Case]]
+
+    def of(self, functions: Container[str]) -> "Table":
+        """The rows that time any of these."""
+        rows = self.rows.items()
+        return self._replace(
+            rows={k: v for k, v in rows if any(c.function in functions for c in v)}
+        )
+
+
+def _by_size(rows: dict[str, Callable[[tuple[int, int]], Case]]) -> Table:
+    return Table(tuple(SHAPES), {k: [*map(case, SHAPES.values())] for k, case in rows.items()})
+
+
+def _elementwise(call: str, dtype: str, backend: str | None = None) -> Table:
+    return _by_size({f: partial(Case, f, call, dtype=dtype, backend=backend) for f in FUNCTIONS})
+
+
+def _in_rows(function: str, call: str, length: int, dtype: str, shape: tuple[int, int]) -> Case:
+    return Case(function, call, (max(shape[0] * shape[1] // length, 1), length), dtype)
+
+
+def _rows(dtype: str) -> Table:
+    rows: dict[str, Callable[[tuple[int, int]], Case]] = {}
+    for f in ROW_FUNCTIONS:
+        rows |= {f"{f}, {n:,}": partial(_in_rows, f, "value", n, dtype) for n in ROW_LENGTHS}
+        rows[f"{f}, axis 0"] = partial(Case, f, "value", dtype=dtype, axis=0)
+    return _by_size(rows)
+
+
+def _fusions(dtype: str) -> Table:
+    loss = partial(_in_rows, "softmax_cross_entropy", "value_and_grad")
+    return _by_size({
+        "swiglu.backward": partial(Case, "swiglu", "backward", dtype=dtype),
+        "sigmoid loss": partial(Case, "sigmoid_cross_entropy", "value_and_grad", dtype=dtype),
+        **{f"softmax loss, {n:,}": partial(loss, n, dtype) for n in (10, 1000, 50_000)},
+    })  # fmt: skip
+
+
+def _types() -> Table:
+    types = ("float64", "float16", "bfloat16")
+    return Table(
+        types, {f: [Case(f, "value_and_grad", MIDDLE, t) for t in types] for f in FUNCTIONS}
+    )
+
+
+def _cliffs(dtype: str) -> Table:
+    changes = {
+        "odd length": {"shape": (1, 100_003)},
+        "rows of 3, bias": {"shape": (65_536, 3), "layout": "bias"},
+        **{layout: {"layout": layout} for layout in ("unaligned", "stride 4", "Fortran")},
+        **{data: {"data": data} for data in DATA if data != "normal"},
+    }
+    functions = (*TYPICAL, "softmax")
+    plain = [Case(f, "value", MIDDLE, dtype) for f in functions]
+    return Table(functions, {k: [c._replace(**v) for c in plain] for k, v in changes.items()})  # type: ignore[arg-type]
+
+
+def _sizes(dtype: str) -> Table:
+    sizes = {"64": 64, "4k": 1 << 12, "4M": 1 << 22, "64M": 1 << 26}
+    case = partial(Case, call="value_and_grad", dtype=dtype)
+    return Table(tuple(sizes), {f: [case(f, shape=(n,)) for n in sizes.values()] for f in TYPICAL})
+
+
+def tables(dtype: str = "float32") -> dict[str, Table]:
+    return {
+        **{call: _elementwise(call, dtype) for call in ("value", "value_and_grad", "backward")},
+        "types": _types(),
+        "rows": _rows(dtype),
+        "fusions": _fusions(dtype),
+        "cliffs": _cliffs(dtype),
+        "sizes": _sizes(dtype),
+        "cython": _elementwise("value_and_grad", dtype, "cython"),
+    }

@@ -1,0 +1,104 @@
+"""Activations that multiply x by a gate, which x itself opens."""
+
+from fractions import Fraction
+
+from fastact.catalogue.definition import elementwise, number
+from fastact.catalogue.sigmoidal import logistic_derivatives
+from fastact.expr.elementary import keep_nan, odd
+from fastact.expr.exponentials import Exponential, decay, exp, reach, times_power
+from fastact.expr.graph import Expr, Value, at_least, at_most, clamp, copysign, equal, fma, where
+
+
+def logistic_gate(size: Expr, e: Exponential, *steepness: Value) -> tuple[Expr, Expr, Expr]:
+    """For f(x) = x * sigmoid(g(x)) with an odd g: f'(-size), f''(size) and f'''(size), over e.
+
+    e is exp(-g(size)), and `steepness` is g's three derivatives there.
+    """
+    small, (g1, g2, g3) = e.value, steepness
+    first, second, third = logistic_derivatives(e)
+    bend = fma(second, g1 * g1, g2)
+    twist = fma(fma(third, g1 * g1, 3 * second * g2), g1, g3)
+    return (
+        fma(-size, g1, 1 + small) / fma(small, 2 + small, 1),
+        first * fma(size, bend, 2 * g1),
+        first * fma(size, twist, 3 * bend),
+    )
+
+
+@elementwise()
+def silu(x: Expr, beta: Expr = number(1.0)) -> tuple[Expr, ...]:
+    """Sigmoid linear unit, or swish: x * sigmoid(beta * x) (arXiv:1710.05941).
+
+    Examples
+    --------
+    >>> fa.silu.value_and_grad(np.array([-np.inf, 0.0]))
+    (array([-0.,  0.]), array([-0. ,  0.5]))
+    """
+    finite = clamp(x, -x.format.largest, x.format.largest)
+    z = beta * where(equal(beta, 0), finite, x)
+    size = at_most(abs(z), reach(x.format, "far"))
+    e, whole = exp(size, -1, span="far"), decay(z, span="whole")
+    lesser = e.times(finite / (1 + e.value))  # x * sigmoid(-|z|)
+    slope, _, _ = logistic_gate(size, e, 1, 0, 0)
+    _, second, third = logistic_gate(at_most(abs(z), reach(x.format, "whole")), e, 1, 0, 0)
+    slope = e.times(slope)
+    return (
+        where(z < 0, lesser, x - lesser),
+        where(z < 0, slope, 1 - slope),
+        times_power(whole, second, beta, 1),
+        odd(z, times_power(whole, third, beta, 2)),
+    )
+
+
+@elementwise()
+def mish(x: Expr) -> tuple[Expr, ...]:
+    """x * tanh(softplus(x)) (arXiv:1908.08681).
+
+    Examples
+    --------
+    >>> fa.mish.value_and_grad(np.array([0.0, 5000.0]))
+    (array([   0., 5000.]), array([0.6, 1. ]))
+    """
+    size = at_most(abs(x), reach(x.format))
+    e = exp(size, -1)
+    small, is_left = e.value, x < 0
+    # With exp(x) = a / b, the gate is a (a + 2 b) / total. The larger of a and b is 1.
+    a, b = where(is_left, small, 1), where(is_left, 1, small)
+    total = fma(small, fma(small, where(is_left, 1, 2), 2), where(is_left, 2, 1))
+    # The gate is small * (1 - loss) on the left and 1 - loss on the right, with loss <= 0.4.
+    loss = fma(small, small, small * where(is_left, 1, small)) / total
+    near = copysign(size, x)
+    value = where(is_left, e.times(fma(size, loss, -size)), fma(-near, loss, x))
+
+    gate = where(is_left, fma(-small, loss, small), 1 - loss)
+    # The gate's slope is (1 - gate) * a * share. On the left, (1 - gate) * share = 1 - dent.
+    spare = a * a / total
+    share = 1 - spare
+    dent = fma(gate, share, spare)
+    left = e.times(fma(size, dent, 1 - size - loss))
+    slope = where(is_left, left, 1 + fma(size * loss, 2 * (1 + small) / total, -loss))
+
+    # The gate's second and third derivatives, over its first.
+    rise, fall = a / (1 + small), b / (1 + small)
+    first = 4 * (1 + small) / (total * total) * b
+    second = fma(-2 * gate, rise, fall)
+    third = fma(second, second, -rise * fma(fall, fma(gate, 2, 1), 2 * first * small))
+    higher = fma(near, second, 2), fma(near, third, 3 * second)
+    return value, slope, *(e.times(first * factor) for factor in higher)
+
+
+@elementwise()
+def hardswish(x: Expr) -> tuple[Expr, ...]:
+    """x * hardsigmoid(x): 0 up to -3, x from 3 on, and x * (x + 3) / 6 between (arXiv:1905.02244).
+
+    The slope is 0 at -3, and 1 at 3.
+
+    Examples
+    --------
+    >>> fa.hardswish.value_and_grad(np.array([0.0, 3.0]))
+    (array([0., 3.]), array([0.5, 1. ]))
+    """
+    cut = at_least(x, -3)
+    value = cut * at_most((cut + 3) * Fraction(1, 6), 1)
+    slope = where(x <= -3, 0, where(x >= 3, 1, fma(x, Fraction(1, 3), 0.5)))
+    return value, slope, keep_nan(x, where(abs(x) < 3, Fraction(1, 3), 0))

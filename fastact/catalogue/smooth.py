@@ -1,0 +1,88 @@
+"""Smooth rectifiers, whose slope rises from 0 to 1."""
+
+from fastact.catalogue.definition import elementwise, number
+from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
+from fastact.expr.elementary import keep_nan, log1p_over_x, odd
+from fastact.expr.exponentials import decay, times_power
+from fastact.expr.graph import Expr, at_least, at_most, clamp, fma, sqrt, where
+
+
+@elementwise(from_output=lambda y, beta: 0 - decay(beta * y).minus_one)
+def softplus(x: Expr, beta: Expr = number(1.0, zero=False)) -> tuple[Expr, ...]:
+    """Smooth rectifier, log(1 + exp(beta * x)) / beta, with no cut-off.
+
+    The usual way to keep a variance or a rate positive. Its slope is sigmoid(beta * x).
+
+    Examples
+    --------
+    >>> fa.softplus.value_and_grad(np.array([0.0, 1000.0]))
+    (array([6.93147181e-01, 1.00000000e+03]), array([0.5, 1. ]))
+    """
+    z, format = beta * x, x.format
+    e, whole = decay(z, span="far"), decay(z, span="whole")
+    lift = where(abs(beta) < 2.0**format.min_exponent, 2.0**format.precision, 1)  # for 1 / beta
+    bump = e.times(log1p_over_x(e.value, 1 / (beta * lift))) * lift
+    first, second, _ = logistic_derivatives(e)
+    return (
+        where(z > 0, x + bump, bump),
+        logistic(z, e.value),
+        times_power(whole, first, beta, 1),
+        odd(z, times_power(whole, first * second, beta, 2)),
+    )
+
+
+@elementwise()
+def log_sigmoid(x: Expr) -> tuple[Expr, ...]:
+    """log(sigmoid(x)), which is -softplus(-x): the log-likelihood of a yes, from its logit.
+
+    Examples
+    --------
+    >>> fa.log_sigmoid(np.array([-1000.0, 50.0]))
+    array([-1.00000000e+03, -1.92874985e-22])
+    """
+    e = decay(x)
+    first, second, _ = logistic_derivatives(e)
+    value = at_most(x, 0) - e.times(log1p_over_x(e.value, 1))
+    return value, logistic(-x, e.value), e.times(-first), odd(x, e.times(-first * second))
+
+
+@elementwise()
+def squareplus(x: Expr, b: Expr = number(4.0, lowest=0)) -> tuple[Expr, ...]:
+    """(x + sqrt(x**2 + b)) / 2: a softplus with no exponential (arXiv:2112.11687).
+
+    Examples
+    --------
+    >>> fa.squareplus(np.array([-1e20, 0.0]))
+    array([1.e-20, 1.e+00])
+    """
+    format, size = x.format, abs(x)
+    # Powers of 2 keep the squares in range. Where x is cut short, b is nothing beside it.
+    room = 2.0 ** (format.max_exponent // 4)
+    up = where(b < 1 / room**2, room, 1)
+    scale = where(b > room**2, 1 / room, up)
+    short = at_most(size * scale, room**2)
+    root = at_least(sqrt(fma(short, short, b * scale * scale)) * (1 / scale), size)
+    root = at_least(root, 2.0**format.min_exponent)  # for x = b = 0
+    # As with gelu, f(x) = x + f(-x), and f(-size) = b / (2 (root + size)) does not cancel.
+    lifted, quarter = b * up / fma(root, 0.5, 0.5 * size), 0.25 / up
+    slope = lifted / root * quarter
+    bend = b * up / root / root / root
+    second = bend * (2 * quarter)
+    third = at_most(size, format.largest) / root * bend * (-6 * quarter / root)
+    value = fma(lifted, quarter, at_least(x, 0))
+    return value, where(x > 0, 1 - slope, slope), second, odd(x, third)
+
+
+@elementwise()
+def sparse_plus(x: Expr) -> tuple[Expr, ...]:
+    """0 up to -1, x from 1 on, and (x + 1)**2 / 4 between: a softplus that reaches 0.
+
+    Its slope is `sparse_sigmoid`.
+
+    Examples
+    --------
+    >>> fa.sparse_plus.value_and_grad(np.array([-2.0, 0.0, 2.0]))
+    (array([0.  , 0.25, 2.  ]), array([0. , 0.5, 1. ]))
+    """
+    slope = clamp(fma(x, 0.5, 0.5), 0, 1)
+    return where(x > 1, x, slope * slope), slope, keep_nan(x, where(abs(x) < 1, 0.5, 0))

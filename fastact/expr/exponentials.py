@@ -1,0 +1,171 @@
+"""exp and expm1, as formulas over the primitives."""
+
+import math
+from fractions import Fraction
+from typing import Literal, NamedTuple, Protocol
+
+from fastact.expr import coefficients
+from fastact.expr.formats import Format
+from fastact.expr.graph import (
+    Expr,
+    Value,
+    at_least,
+    at_most,
+    clamp,
+    exponent,
+    far_ldexp,
+    fma,
+    ldexp,
+    near_bias,
+    near_ldexp,
+    rough_exp2,
+    where,
+)
+from fastact.expr.polynomials import polynomial
+
+LN2 = Fraction("0.6931471805599453094172321214581765680755")
+
+Span = Literal["near", "far", "whole"]
+"""How far an exponential's argument goes, which decides its cost.
+
+- near: from -reach to 45, times a factor below 2**precision.
+- far: from -reach to 0, times any finite factor.
+- whole: from -reach to reach, times a factor within 2**(2 * precision) of 1.
+"""
+
+
+def reach(format: Format, span: Span = "near") -> float:
+    """Where a span ends. By then, its product with any factor that it takes is 0."""
+    far = 2 * (format.max_exponent + format.precision + 1)
+    halvings = {"near": format.lift - format.min_exponent, "far": far, "whole": 2 * far}
+    return float(halvings[span] * LN2)
+
+
+class Exponential(Protocol):
+    """An exponential whose smallness is applied last.
+
+    That is what keeps the tails: x * exp(x) is a normal number well after exp(x) is not.
+    """
+
+    @property
+    def value(self) -> Expr: ...
+
+    @property
+    def minus_one(self) -> Expr:
+        """expm1, accurate near 0."""
+
+    def times(self, factor: Value) -> Expr: ...
+
+    def doubled(self, count: Expr) -> "Exponential":
+        """The product with 2**count. Only for the whole span."""
+
+
+class _Reduced(NamedTuple):
+    """2**n * (1 + r * secant)."""
+
+    n: Expr
+    biased: Expr
+    secant: Expr
+    r: Expr
+    span: Span
+
+    def _scaled(self, x: Value) -> Expr:
+        if self.span == "near":
+            return near_ldexp(x, self.n, self.biased)
+        return far_ldexp(x, self.n) if self.span == "far" else ldexp(x, self.n)
+
+    @property
+    def value(self) -> Expr:
+        return self.times(1) if self.span == "far" else self._scaled(fma(self.r, self.secant, 1))
+
+    @property
+    def minus_one(self) -> Expr:
+        power = self._scaled(1)
+        return fma(power, self.r * self.secant, power - 1)
+
+    def times(self, factor: Value) -> Expr:
+        if self.span == "far":  # the other way round, the largest factors would overflow
+            scaled = self._scaled(factor)
+            return fma(scaled, self.r * self.secant, scaled)
+        return self._scaled(fma(factor, self.r * self.secant, factor))
+
+    def doubled(self, count: Expr) -> Exponential:
+        return self._replace(n=self.n + count)
+
+
+class _Rough(NamedTuple):
+    """2**(parts * share). 2**share is a normal number for as long as any product is above 0."""
+
+    share: Expr
+    parts: int
+
+    @property
+    def value(self) -> Expr:
+        root = rough_exp2(self.share)
+        return math.prod([root] * (self.parts - 1), start=root)
+
+    @property
+    def minus_one(self) -> Expr:
+        rate = self.parts * LN2
+        series = self.share * fma(self.share, rate**2 / 2, rate)
+        return where(abs(self.share) < 2**-8, series, self.value - 1)
+
+    def times(self, factor: Value) -> Expr:
+        root = rough_exp2(self.share)
+        return math.prod([root] * (self.parts - 1), start=factor * root)
+
+    def doubled(self, count: Expr) -> Exponential:
+        return self._replace(share=fma(count, 1 / self.parts, self.share))
+
+
+def exp(
+    x: Expr,
+    rate: Fraction | int = 1,
+    *,
+    times: Expr | None = None,
+    plus: Expr | None = None,
+    span: Span = "near",
+) -> Exponential:
+    """exp(rate * (x * times + plus)), with no rounding of that argument as a whole.
+
+    `plus` is a small correction. The caller keeps the argument in its span.
+    """
+    format, rate = x.format, Fraction(rate)
+    period = LN2 / rate
+    rounded = x if times is None else x * times
+    if format.rough:
+        parts = 3 if span == "far" else 2
+        return _Rough(rounded * (1 / period / parts), parts)
+    # With these bits spare, n * high is exact for every n in range.
+    high, low = format.split(period, spare_bits=format.max_exponent.bit_length() + 3)
+    biased = fma(rounded, 1 / period, near_bias(format))
+    n = biased - near_bias(format)
+    r = fma(n, -high, x) if times is None else fma(x, times, n * -high)
+    r = fma(n, -low, r if plus is None else r + plus)
+    terms = enumerate(coefficients.EXPM1[format.name], start=1)
+    secant = polynomial(r, [Fraction(c) * rate**power for power, c in terms])
+    return _Reduced(n, biased, secant, r, span)
+
+
+def decay(x: Expr, rate: int = 1, span: Span = "near") -> Exponential:
+    """exp(-rate * |x|), for any x. It is at most 1, so nothing overflows."""
+    return exp(at_most(abs(x), reach(x.format, span) / rate), -rate, span=span)
+
+
+def exp_of_negative(x: Expr, span: Span = "near") -> Exponential:
+    """exp(x) for x <= 0. For other x it is meaningless, and must not be selected."""
+    return exp(at_least(x, -reach(x.format, span)), span=span)
+
+
+def exp_of_any(x: Expr) -> Exponential:
+    end = reach(x.format, "whole")
+    return exp(clamp(x, -end, end), span="whole")
+
+
+def times_power(e: Exponential, factor: Value, base: Expr, power: int) -> Expr:
+    """e * factor * base**power, where only the result can overflow. e must have the whole span."""
+    doublings = exponent(abs(base))
+    unit = far_ldexp(base, -doublings)
+    step = unit if power > 0 else 1 / unit
+    product = math.prod([step] * (abs(power) - 1), start=factor * step)
+    return e.doubled(power * doublings).times(product)

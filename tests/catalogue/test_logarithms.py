@@ -1,0 +1,107 @@
+"""log_softmax and logsumexp."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from mpmath import fsum
+from numpy import inf, nan
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
+
+import fastact as fa
+from tests import references
+from tests.awkward import broadcast_shapes, layouts, ways
+from tests.references import ulps
+
+
+@pytest.mark.parametrize("length", [1, 2, 10, 200])
+@pytest.mark.parametrize("centre", [0, -0.4, -2.3, -30, 44, -45, 90, -700, 1e4, 1e30])
+def test_they_are_within_their_bounds(length, centre, dtype, rng):
+    for spread in (0.3, 4, 40, 300):
+        row = (centre - abs(rng.normal(0, spread, length))).astype(dtype)
+        logs, below = references.log_softmax(row.tolist()), row.max() - row
+        total = float(row.max()) - max(logs)
+        for y in ways(fa.log_softmax, row):
+            # The top entry's is the others' weight, which softmax's bound covers.
+            assert (ulps(y, logs) <= 5 + (below == 0) * np.sort(below)[:2].max()).all()
+        for y in ways(fa.logsumexp, row):
+            assert ulps(np.asarray(y), [total], abs(row.max())) <= 5
+        for y in ways(lambda x, axis: fa.logsumexp.value_and_grad(x, axis)[1], row):
+            assert (ulps(y, references.softmax(row.tolist())) <= 5 + below).all()
+
+
+@pytest.mark.parametrize(
+    ("row", "logs", "total", "slopes"),
+    [
+        ([-inf, -inf], [-inf, -inf], -inf, [0, 0]),
+        ([1, inf, inf], [-inf, -np.log(2), -np.log(2)], inf, [0, 0.5, 0.5]),
+        ([1, nan, 500], [nan] * 3, nan, [nan] * 3),
+        ([nan, inf], [nan] * 2, nan, [nan] * 2),
+        ([-inf, nan], [nan] * 2, nan, [nan] * 2),
+        ([-inf, 2.0**127], [-inf, 0], 2.0**127, [0, 1]),
+    ],
+)
+def test_special_rows(row, logs, total, slopes, dtype):
+    row = np.array(row, dtype)
+    for function, expected in [
+        (fa.log_softmax, logs),
+        (fa.logsumexp, total),
+        (lambda x, axis: fa.logsumexp.backward(1, x=x, axis=axis), slopes),
+    ]:
+        for y in ways(function, row):
+            assert_allclose(y, expected, rtol=1e-6)
+
+
+def test_any_axes_of_any_layout(rng):
+    x = rng.normal(0, 2, (2, 70, 3, 33))
+    for axis in [None, -2, *(axes for n in range(5) for axes in combinations(range(4), n))]:
+        for keepdims in (False, True):
+            expected = special.logsumexp(x, axis, keepdims=keepdims)
+            for name, awkward in layouts(x):
+                total = fa.logsumexp(awkward, axis, keepdims=keepdims)
+                assert_allclose(total, expected, atol=1e-14, err_msg=f"{name} {axis}", strict=True)
+            dy = rng.normal(size=expected.shape)
+            spread = dy.reshape(x.sum(axis, keepdims=True).shape)
+            dx = fa.logsumexp.backward(dy, x=x, axis=axis, keepdims=keepdims)
+            assert_allclose(dx, spread * special.softmax(x, axis), rtol=1e-13)
+
+
+@pytest.mark.parametrize("axis", [-1, 0, (0, 2)])
+def test_scale_bias_and_where_broadcast(axis, rng):
+    x, dy = rng.normal(0, 2, (2, 3, 35, 70))
+    for shape in broadcast_shapes(x.shape):
+        bias, where = rng.normal(size=shape), np.asarray(rng.random(shape) < 0.7)
+        options = {"axis": axis, "scale": -0.5, "bias": bias, "where": where}
+        z, p = np.where(where, bias - 0.5 * x, -inf), fa.softmax(x, **options)
+        total, slopes = fa.logsumexp.value_and_grad(x, keepdims=True, **options)
+        with np.errstate(all="ignore"):
+            assert_allclose(total, np.log(np.exp(z).sum(axis, keepdims=True)), atol=1e-14)
+            assert_allclose(y := fa.log_softmax(x, **options), np.log(p), atol=1e-14)
+        assert_allclose(slopes, -0.5 * p, rtol=1e-14)
+        expected = -0.5 * (dy * where - p * (dy * where).sum(axis, keepdims=True))
+        assert_allclose(fa.log_softmax.backward(dy, x=x, **options), expected, atol=1e-13)
+        from_y = fa.log_softmax.backward(dy, y=y, **options | {"bias": None})
+        assert_allclose(from_y, expected, atol=1e-13)
+
+
+def test_backward_keeps_a_dominant_entrys_small_gradient(dtype):
+    x, dy = np.array([[30, 0, 1], [1, 0, 0]], dtype)
+    p = references.softmax(x.tolist())
+    exact = [fsum(p[1:]), -p[1], -p[2]]
+    for given in ({"x": x}, {"y": fa.log_softmax(x)}):
+        assert ulps(fa.log_softmax.backward(dy, **given), exact).max() <= 35
+
+
+def test_rows_with_nothing_in_them():
+    assert_array_equal(fa.logsumexp(np.ones((3, 0))), [-inf] * 3)
+    assert_array_equal(fa.logsumexp([nan, 1], where=False), -inf)
+    assert_array_equal(fa.log_softmax.backward([1, 2], x=[-inf, -inf]), [0, 0])
+    assert_array_equal(fa.log_softmax.backward([1, 2], y=[-inf, -inf]), [0, 0])
+
+
+def test_logsumexp_may_overwrite_its_input(rng):
+    x = rng.normal(size=(40, 300))
+    total, slopes = fa.logsumexp.value_and_grad(x)
+    assert_array_equal(fa.logsumexp.value_and_grad(own := x.copy(), out=(None, own))[1], slopes)
+    assert_array_equal(fa.logsumexp(x, out=x[:, 0]), total)

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from fastact.backends.cpu.threads import get_num_threads, set_num_threads
 from fastact.backends.selection import use_backend
 from fastact.catalogue import entries as _entries
 from fastact.catalogue import rows as _rows
@@ -53,10 +54,12 @@ __all__ = [
     "backend_for",
     "gated",
     "geglu",
+    "get_num_threads",
     "glu",
     "log_softmax",
     "logsumexp",
     "reglu",
+    "set_num_threads",
     "sigmoid_cross_entropy",
     "softmax",
     "softmax_cross_entropy",

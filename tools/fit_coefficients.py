@@ -40,8 +40,11 @@ def minimax(
     for _ in range(8):
         for _ in range(4 if below else 1):  # the level is scaled by the divisor, which is unknown
             system = [
-                [*(x**k for k in range(degree + 1)), *(-y * x**k for k in range(below))]
-                + [(-1) ** i * divisor(x) / w]
+                [
+                    *(x**k for k in range(degree + 1)),
+                    *(-y * x**k for k in range(below)),
+                    (-1) ** i * divisor(x) / w,
+                ]
                 for i, (x, y, w) in enumerate(nodes)
             ]
             *terms, _ = mp.lu_solve(system, [y * x**below for x, y, _ in nodes])

@@ -34,9 +34,12 @@ def normal_tail(x: Expr) -> tuple[Expr, Expr]:
 
     m is good to an ULP of 1/2 only.
     """
+    slope, (top, bottom) = 1 / PEAK_DENSITY, ratio(x, coefficients.HAZARD[x.format.name])
+    if x.format.rough:
+        m = bottom / fma(bottom, fma(x, slope, 2), -x * top)
+        return x * m, m
     # 1 / m is nearly a straight line, so the ratio's rounding errors hardly count.
-    slope = 1 / PEAK_DENSITY
-    bend = ratio(x, coefficients.HAZARD[x.format.name])
+    bend = top / bottom
     weighted = x / fma(x, slope, fma(-x, bend, 2))
     return weighted, fma(weighted, fma(bend, 0.5, -slope / 2), 0.5)
 

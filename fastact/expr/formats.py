@@ -22,7 +22,8 @@ class Format(NamedTuple):
 
     @property
     def largest(self) -> float:
-        return math.ldexp(2 - 2.0 ** (1 - self.precision), self.max_exponent)
+        """If rough, it leaves room for an approximate division, and is above every half."""
+        return math.ldexp(2 - 2.0 ** (-15 if self.rough else 1 - self.precision), self.max_exponent)
 
     @property
     def rounder(self) -> float:

@@ -14,7 +14,7 @@ def polynomial(x: Expr, ascending: Sequence[Value]) -> Expr:
     return total
 
 
-def ratio(x: Expr, terms: Sequence[float]) -> Expr:
-    """The first half of the terms, over a monic polynomial with the second half."""
+def ratio(x: Expr, terms: Sequence[float]) -> tuple[Expr, Expr]:
+    """A numerator from the first half of the terms, and a monic denominator from the second."""
     half = len(terms) // 2
-    return polynomial(x, terms[:half]) / polynomial(x, [*terms[half:-1], x + terms[-1]])
+    return polynomial(x, terms[:half]), polynomial(x, [*terms[half:-1], x + terms[-1]])

@@ -22,6 +22,13 @@ class Pass(NamedTuple):
     reductions: list[Expr]
     once_per_row: bool
 
+    @property
+    def steps(self) -> int:
+        """About how many instructions each element takes."""
+        roots = [*self.stores.values(), *(node.args[0] for node in self.reductions)]
+        known = {*self.loads, *self.per_row}
+        return sum(bool(node.args) and node.op != "seam" for node in in_order(roots, known))
+
 
 class Program(NamedTuple):
     """What a back end compiles. An element-wise program is one pass with no reductions."""

@@ -1,10 +1,7 @@
 """What only a fresh interpreter, or a second thread, can show."""
 
-import os
-import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +9,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 import fastact as fa
 from fastact.backends import selection
+from tests.processes import run
 from tests.references import SETTINGS
 
 # Code for a CPU without FMA calls the C library, which otherwise uses the instruction here.
@@ -26,11 +24,6 @@ if __cpu_features__.get("AVX2") and __cpu_features__.get("FMA3"):
     haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
     TARGETS["numba-avx2"] = NUMBA | haswell
     TARGETS["cython-avx2"] = CYTHON | {"FASTACT_INSTRUCTION_SET": "avx2"}
-
-
-def run(code, **environment):
-    root = Path(__file__).parents[2]
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=root, env=os.environ | environment)
 
 
 def results():

@@ -1,12 +1,10 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import fastact as fa
 from tests.awkward import SOME_CALLS, layouts
+from tests.processes import run
 from tests.references import SETTINGS
 from tests.rounding import HALVES, assert_rounded, check_every_half
 
@@ -51,4 +49,4 @@ assert fa.sigmoid(np.float16(0)) == 0.5 and "ml_dtypes" not in sys.modules
 import ml_dtypes
 assert fa.sigmoid(np.zeros(1, {half.__name__!r})).dtype == {half.__name__!r}
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    run(code)

@@ -1,8 +1,6 @@
 """What is asked of the driver, and that the emulation can fail."""
 
 import re
-import subprocess
-import sys
 
 import numba
 import numpy as np
@@ -15,6 +13,7 @@ from fastact.backends.cuda import course, plan
 from fastact.backends.cuda.toolkit import cuda
 from tests.cuda import ptx
 from tests.cuda.memory import DeviceError
+from tests.processes import run
 
 pytestmark = pytest.mark.cuda
 
@@ -184,10 +183,6 @@ def test_the_emulation_notices_a_missing_barrier(emulated):
     device.driver.tamper = lambda text: re.sub(r"bar\.sync\s+0;", "", text, count=1)
     with pytest.raises(DeviceError, match="no barrier"):
         fa.softmax(device.put(np.zeros(4096, np.float32)))
-
-
-def run(code):
-    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_the_cpu_side_imports_nothing_of_cuda():

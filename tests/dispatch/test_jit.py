@@ -1,8 +1,6 @@
 """Activations inside users' compiled functions, and as ufuncs."""
 
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 import fastact as fa
 from tests.awkward import hard_inputs, layouts
+from tests.processes import run
 from tests.references import VARIANTS, Setting
 
 numba = pytest.importorskip("numba")
@@ -79,7 +78,7 @@ def test_misuse_is_a_typing_error(message, function):
 
 def test_nothing_needs_registering():
     code = "import numba, fastact as fa; assert numba.njit(lambda v: fa.sigmoid(v))(0.0) == 0.5"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    run(code)
 
 
 @every_activation

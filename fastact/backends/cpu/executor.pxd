@@ -8,6 +8,7 @@ from fastact.backends.cpu.kernel cimport Kernel
 cdef class Compiled:
     cdef Kernel kernel
     cdef object code
+    cdef int cost  # of an element
     cdef unsigned key, halves  # the second has a bit for each operand that it takes as a half type
 
 

@@ -17,13 +17,16 @@ from fastact.backends.cpu.walk cimport walk
 import numpy as np
 
 from fastact.backends import selection
+from fastact.backends.cpu.threads import allowed as allowed_threads
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
 
 cnp.import_array()
 
 cdef enum:
-    GIL_FREE_SIZE = 1 << 14  # a smaller call is over in microseconds
+    # Steps of a formula on one byte. Under about 50 microseconds, a helper wakes too late.
+    WORK_PER_THREAD = 1 << 24
+    STEPS_PER_ACCESS = 6
 
 cdef object REQUESTED = selection.REQUESTED
 cdef set EVER_REQUESTED = selection.EVER_REQUESTED
@@ -43,6 +46,8 @@ cdef class Compiled:
             reads = sum([1 << operand for operand in sweep.loads.values()])
             writes = sum([1 << operand for operand in sweep.stores])
             self.kernel.passes[index] = Pass(reads, writes, sweep.once_per_row)
+            steps = sweep.steps + STEPS_PER_ACCESS * (len(sweep.loads) + len(sweep.stores))
+            self.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
 
 
 cdef class Executor(Binder):
@@ -144,11 +149,9 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
             if compiled.halves >> index & 1:
                 job.operands[index].wanted = result_item(job.operands[index].item)
         make_plan(job, &plan)
-    if rows * length < GIL_FREE_SIZE:
-        return walk(job, &plan, &compiled.kernel, numbers)
-    with nogil:
-        walk(job, &plan, &compiled.kernel, numbers)
-    return 0
+    cdef double worth = <double>rows * length * compiled.cost / WORK_PER_THREAD
+    cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
+    return walk(job, &plan, &compiled.kernel, numbers, rows * length, threads)
 
 
 cdef Compiled kernel_for(Executor self, Job *job, bint across):

@@ -20,3 +20,4 @@ cdef struct Plan:
 
 
 cdef void make_plan(Job *job, Plan *plan) noexcept nogil
+cdef void cut_for_threads(Job *job, Plan *plan, int threads, Py_ssize_t grain) noexcept nogil

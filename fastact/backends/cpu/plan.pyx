@@ -127,3 +127,13 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
         # Unstaged, a tile may spill to the L2 cache: four times the rows save 5% in set-up.
         plan.between.step = max((size if plan.staged else 4 * size) // length, 1)
     plan.between.step = min(plan.between.step, between.length, MAX_TILE_ROWS)
+
+
+cdef void cut_for_threads(Job *job, Plan *plan, int threads, Py_ssize_t grain) noexcept nogil:
+    """Make enough tiles to share. The pieces of a row stay as they are, and so do its sums."""
+    cdef Py_ssize_t rows = plan.between.axes[0].length
+    if not job.has_rows:
+        plan.within.step = min(plan.within.step, grain)
+        plan.between.step = min(plan.between.step, grain // plan.within.step)
+    elif plan.across and plan.between.ndim == 1:
+        plan.between.step = min(plan.between.step, ((rows - 1) // (threads * STEP) + 1) * STEP)

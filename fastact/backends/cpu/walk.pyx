@@ -4,11 +4,14 @@ from libc.stdlib cimport free, malloc
 
 from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis, Item
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
-from fastact.backends.cpu.plan cimport Course
+from fastact.backends.cpu.plan cimport Course, cut_for_threads
 from fastact.backends.cpu.staging cimport Block, gather, scatter
+from fastact.backends.cpu.team cimport Work, recruit, share
 
 cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
+    GRAIN = 1 << 15  # elements that a thread takes at a time
+    GIL_FREE_SIZE = 1 << 14  # a smaller call is over in microseconds
 
 
 # A buffer that stands in for one block of an operand, until another block needs it.
@@ -22,6 +25,7 @@ cdef struct Walker:
     Job *job
     Plan *plan
     Kernel *kernel
+    Py_ssize_t pieces  # of a line, which count as units of their own. A row is one.
     Tile tile
     Stage stages[MAX_OPERANDS]
 
@@ -31,26 +35,40 @@ cdef struct Position:
     Py_ssize_t index[MAX_AXES]
 
 
-cdef int walk(Job *job, Plan *plan, Kernel *kernel, double *numbers) except -1 nogil:
-    cdef Walker walker
-    cdef Position rows
+cdef int walk(
+    Job *job, Plan *plan, Kernel *kernel, double *numbers, Py_ssize_t size, int threads
+) except -1:
+    cdef Walker alone
+    cdef Walker *walkers = &alone
     cdef char *scratch = NULL
-    cdef int operand
-    walker.job, walker.plan, walker.kernel = job, plan, kernel
-    walker.tile.numbers = numbers
-    if plan.staged or kernel.reductions:
-        scratch = allocate_scratch(&walker)
-    for operand in range(job.operand_count):
-        rows.data[operand] = job.operands[operand].data
-    rewind(&rows, &plan.between)
-    while True:
-        run_passes(&walker, &rows)
-        if not advance(&rows, &plan.between, job.operand_count):
-            break
-    if scratch:
-        for operand in range(job.inputs, job.operand_count):
-            write_back(&walker, operand)
-        free(scratch)
+    cdef Py_ssize_t each = 0
+    cdef int i
+    if threads > 1:
+        cut_for_threads(job, plan, threads, GRAIN)
+    alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
+    alone.pieces = 1 if job.has_rows else tiles(&plan.within)
+    cdef Py_ssize_t units = tiles(&plan.between) * alone.pieces
+    threads = min(threads, units)
+    if plan.staged or kernel.reductions or threads > 1:
+        each = lay_out(&alone, NULL)
+        scratch = <char *>malloc(ALIGNMENT + threads * (each + padded(sizeof(Walker))))
+        if not scratch:
+            raise MemoryError
+        walkers = <Walker *>(scratch + (-<size_t>scratch) % ALIGNMENT)
+        for i in range(threads):
+            walker_of(walkers, i)[0] = alone
+            lay_out(walker_of(walkers, i), <char *>walker_of(walkers, threads) + i * each)
+    cdef Work work = Work(walkers, units, 1, visit)
+    if size < GIL_FREE_SIZE:
+        visit(walkers, 0, 0, units)
+    elif (threads := recruit(threads)) > 1:
+        work.grain = max(GRAIN // (size // units), 1)
+        with nogil:
+            share(&work, threads)
+    else:
+        with nogil:
+            visit(walkers, 0, 0, units)
+    free(scratch)
     return 0
 
 
@@ -58,35 +76,71 @@ cdef inline Py_ssize_t padded(Py_ssize_t size) noexcept nogil:
     return (size + ALIGNMENT - 1) & -ALIGNMENT
 
 
-cdef char *allocate_scratch(Walker *walker) except NULL nogil:
-    """Lay out the totals and the stages in one allocation, and return it."""
+cdef inline Walker *walker_of(void *walkers, int member) noexcept nogil:
+    """No two share a cache line."""
+    return <Walker *>(<char *>walkers + member * padded(sizeof(Walker)))
+
+
+cdef Py_ssize_t lay_out(Walker *walker, char *memory) noexcept nogil:
+    """Place the totals and the stages in this memory, if it is given. Returns their size."""
     cdef Plan *plan = walker.plan
-    cdef Py_ssize_t totals_size = 0, stage_size = 0
     cdef int operand
-    if walker.kernel.reductions:
-        walker.tile.totals_stride = padded(plan.between.step * sizeof(double))
-        totals_size = 2 * walker.kernel.reductions * walker.tile.totals_stride
-    if plan.staged:
-        stage_size = padded(plan.between.step * plan.within.step * walker.job.real_size)
-    cdef char *scratch = <char *>malloc(
-        ALIGNMENT + totals_size + walker.job.operand_count * stage_size
-    )
-    if not scratch:
-        with gil:
-            raise MemoryError
-    walker.tile.totals = scratch + (-<size_t>scratch) % ALIGNMENT
+    walker.tile.totals, walker.tile.totals_stride = memory, padded(plan.between.step * sizeof(double))
+    cdef Py_ssize_t size = 2 * walker.kernel.reductions * walker.tile.totals_stride
     for operand in range(walker.job.operand_count):
-        walker.stages[operand].buffer = walker.tile.totals + totals_size + operand * stage_size
+        walker.stages[operand].buffer = memory + size if memory else NULL
         walker.stages[operand].held.at.data = NULL
         walker.stages[operand].written = False
-    return scratch
+        if plan.staged:
+            size += padded(plan.between.step * plan.within.step * walker.job.real_size)
+    return size
 
 
-cdef inline void rewind(Position *position, Course *course) noexcept nogil:
+cdef void visit(void *walkers, int member, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+    cdef Walker *walker = walker_of(walkers, member)
+    cdef Job *job = walker.job
+    cdef Position rows
+    cdef Py_ssize_t count, piece = first % walker.pieces if first else 0
+    cdef int operand
+    for operand in range(job.operand_count):
+        rows.data[operand] = job.operands[operand].data
+    seek(&rows, &walker.plan.between, first // walker.pieces if first else 0, job.operand_count)
+    while True:
+        count = min(walker.pieces - piece, stop - first)
+        run_passes(walker, &rows, piece, -1 if job.has_rows else count)
+        first, piece = first + count, 0
+        if first == stop:
+            break
+        advance(&rows, &walker.plan.between, job.operand_count)
+    for operand in range(job.inputs, job.operand_count if walker.plan.staged else 0):
+        write_back(walker, operand)
+
+
+cdef inline Py_ssize_t tiles_along(Course *course, int axis) noexcept nogil:
+    cdef Py_ssize_t length = course.axes[axis].length
+    return length if axis else 1 if length <= course.step else (length - 1) // course.step + 1
+
+
+cdef inline Py_ssize_t tiles(Course *course) noexcept nogil:
+    cdef Py_ssize_t count = 1
     cdef int axis
-    position.index[0] = 0
-    for axis in range(1, course.ndim):
+    for axis in range(course.ndim):
+        count *= tiles_along(course, axis)
+    return count
+
+
+cdef inline void seek(
+    Position *position, Course *course, Py_ssize_t tile, int operand_count
+) noexcept nogil:
+    """From the start of the course to this tile."""
+    cdef int axis, operand
+    for axis in range(course.ndim):
         position.index[axis] = 0
+        if tile:
+            position.index[axis] = tile % tiles_along(course, axis) * (1 if axis else course.step)
+            tile //= tiles_along(course, axis)
+            for operand in range(operand_count):
+                position.data[operand] += position.index[axis] * course.axes[axis].strides[operand]
 
 
 cdef inline bint advance(Position *position, Course *course, int operand_count) noexcept nogil:
@@ -110,14 +164,17 @@ cdef inline Py_ssize_t extent(Position *position, Course *course) noexcept nogil
     return min(course.step, course.axes[0].length - position.index[0])
 
 
-cdef inline void run_passes(Walker *walker, Position *rows) noexcept nogil:
+cdef inline void run_passes(
+    Walker *walker, Position *rows, Py_ssize_t first, Py_ssize_t count
+) noexcept nogil:
+    """On so many pieces, or if that is negative on all."""
     cdef Plan *plan = walker.plan
     cdef Position piece
     cdef Pass *sweep
     cdef Py_ssize_t row_count = extent(rows, &plan.between)
     cdef int index
     piece.data = rows.data
-    rewind(&piece, &plan.within)
+    seek(&piece, &plan.within, first, walker.job.operand_count)
     for index in range(walker.kernel.pass_count):
         sweep = &walker.kernel.passes[index]
         walker.tile.sweep, walker.tile.resumes = index, False
@@ -127,7 +184,8 @@ cdef inline void run_passes(Walker *walker, Position *rows) noexcept nogil:
         while True:
             run_tile(walker, sweep, piece.data, row_count, extent(&piece, &plan.within))
             walker.tile.resumes = True
-            if not advance(&piece, &plan.within, walker.job.operand_count):
+            count -= 1
+            if count == 0 or not advance(&piece, &plan.within, walker.job.operand_count):
                 break
 
 

@@ -11,6 +11,7 @@ from fastact.expr.program import Program
 
 THREADS, MOST_THREADS = 256, 512
 PACKETS = 4  # for each thread of a row, so that the merges between threads cost little
+SHARED_BYTES = 48 << 10
 BUSY_BLOCKS = 1024  # about as many as an H100 runs at once
 SMALL_CALL = 1 << 16  # elements, below which a second launch costs more than wide accesses save
 
@@ -71,7 +72,7 @@ def plan(work: Work) -> list[Launch]:
         return []
     width = PACKET_BYTES // SIZES[work.layouts[-1].type]
     stores = (i for sweep in work.program.passes if not sweep.once_per_row for i in sweep.stores)
-    if _access(work, next(stores, 0), width).way != "packed":
+    if _access(work, next(stores, 0), width).way != "packed" or not _has_room(work, width):
         return _launches(work, 1)
     length, strides = work.packed_axis
     if length % width == 0:
@@ -83,6 +84,14 @@ def plan(work: Work) -> list[Launch]:
     past = [offset + whole * stride for offset, stride in zip(work.offsets, strides, strict=True)]
     end = work.with_packed_axis(Axis(length - whole, strides))._replace(offsets=past)
     return _launches(work.with_packed_axis(Axis(whole, strides)), width) + _launches(end, 1)
+
+
+def _has_room(work: Work, width: int) -> bool:
+    """Across rows, each thread brings the totals of a whole packet of rows to shared memory."""
+    parts = sum(1 if node.op == "row_max" else 2 for node in work.program.reductions)
+    return (
+        not work.across or parts * width * THREADS * work.program.format.bits // 8 <= SHARED_BYTES
+    )
 
 
 def _access(work: Work, operand: int, width: int) -> Access:

@@ -9,9 +9,9 @@ from fastact.backends.cpu.kernel cimport Tile, TileOperand
 from fastact.backends.cython.totals cimport Take, Totals, sum_error
 
 cdef enum:
-    CHUNK_BYTES = 2048
-    MOST_SLOTS = 40
-    MOST = 16  # of anything else
+    BUFFER_BYTES = 1 << 16  # on the stack, of which a thread may have little
+    MOST_SLOTS = 64
+    MOST = 32  # of anything else
 
 ctypedef void (*Loop)(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil
 
@@ -51,6 +51,7 @@ cdef struct Sweep:
 
 cdef struct Script:
     int size  # of an item
+    int chunk_bytes
     bint across
     Take take
     Sweep *sweeps
@@ -71,7 +72,9 @@ cdef class Runner:
         cdef Sweep *sweep = <Sweep *>PyMem_Calloc(len(sweeps), sizeof(Sweep))
         if not sweep:
             raise MemoryError
-        self.script = Script(size, across, <Take><size_t>take, sweep)
+        slots = 1 + max([max(step[1:]) for given in sweeps for step in given["steps"]])
+        chunk_bytes = BUFFER_BYTES // (MOST_SLOTS if slots > MOST_SLOTS // 2 else MOST_SLOTS // 2)
+        self.script = Script(size, chunk_bytes, across, <Take><size_t>take, sweep)
         for given in sweeps:
             sweep[0] = Sweep(
                 links(given["totals"]), steps(given["row_steps"]), links(given["spreads"]),
@@ -114,14 +117,14 @@ cdef Steps steps(list given) except *:
 
 
 cdef void run(Tile *tile, void *context) noexcept nogil:
-    cdef char memory[MOST_SLOTS * CHUNK_BYTES + 64]
+    cdef char memory[BUFFER_BYTES + 64]
     cdef State state
     cdef Script *script = <Script *>context
-    cdef Py_ssize_t first, line, column, count, chunk = CHUNK_BYTES // script.size
+    cdef Py_ssize_t first, line, column, count, chunk = script.chunk_bytes // script.size
     cdef int i
     state.tile, state.script, state.sweep = tile, script, &script.sweeps[tile.sweep]
     state.buffers = <char *>memory + (-<size_t>memory) % 64
-    for i in range(MOST_SLOTS):
+    for i in range(BUFFER_BYTES // script.chunk_bytes):
         state.slots[i] = buffer(&state, i)
     if is_direct(&state):
         chunk = max(tile.columns, 1)
@@ -144,7 +147,7 @@ cdef void run(Tile *tile, void *context) noexcept nogil:
 
 
 cdef inline char *buffer(State *state, int slot) noexcept nogil:
-    return state.buffers + slot * CHUNK_BYTES
+    return state.buffers + slot * state.script.chunk_bytes
 
 
 cdef inline bint is_aligned(TileOperand operand, int size) noexcept nogil:

@@ -5,9 +5,10 @@ from fractions import Fraction
 from fastact.catalogue.definition import choice, elementwise
 from fastact.catalogue.self_gated import logistic_gate
 from fastact.expr.coefficients import NORMAL_REACH
-from fastact.expr.elementary import PEAK_DENSITY, normal_tail, odd
+from fastact.expr.elementary import odd
 from fastact.expr.exponentials import Exponential, exp, reach
 from fastact.expr.graph import Expr, Value, at_least, at_most, fma, where
+from fastact.expr.normal import PEAK_DENSITY, normal_tail
 
 CUBIC = Fraction("0.044715")
 SIGMOID_RATE = Fraction("1.702")

@@ -3,9 +3,10 @@
 from math import inf
 
 from fastact.catalogue.rows import log_softmax_gradient
-from fastact.expr.elementary import log1p_over_x, weigh
+from fastact.expr.elementary import weigh
 from fastact.expr.exponentials import decay
 from fastact.expr.graph import Expr, fma, parked, row_max, row_sum, where
+from fastact.expr.logarithms import log1p_over_x
 from fastact.expr.weights import Row, Total, exact_shift, gap, log_of_total, weights_of
 
 

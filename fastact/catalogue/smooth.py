@@ -2,9 +2,10 @@
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
-from fastact.expr.elementary import keep_nan, log1p_over_x, odd
+from fastact.expr.elementary import keep_nan, odd
 from fastact.expr.exponentials import decay, times_power
 from fastact.expr.graph import Expr, at_least, at_most, clamp, fma, sqrt, where
+from fastact.expr.logarithms import log1p_over_x
 
 
 @elementwise(from_output=lambda y, beta: 0 - decay(beta * y).minus_one)

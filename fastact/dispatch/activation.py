@@ -34,15 +34,26 @@ class Activation(Public, Calls):
     @cached_property
     def ufunc(self) -> np.ufunc:
         """f as a NumPy ufunc, at the default parameters. It needs Numba."""
-        return ufunc_of(self, self.__name__, is_grad=False)
+        return ufunc_of(self, is_grad=False)
 
     @cached_property
     def grad_ufunc(self) -> np.ufunc:
         """f' as a NumPy ufunc, at the default parameters. It needs Numba."""
-        return ufunc_of(self, f"{self.__name__}_grad", is_grad=True)
+        return ufunc_of(self, is_grad=True)
 
     def _forms(self, choices: tuple[str, ...]) -> ElementwiseForms:
         return elementwise_forms(self._definition, choices)
+
+    def _through_ufunc(self, executor: Any, inputs: tuple[Any, ...], numbers: Any) -> Any:
+        """The call as a ufunc's, which is all that an unknown container can take, or else None."""
+        choices, defaults, learned = self._parameters.read((), {})
+        usual, (x, bias, *rest) = self._executors(choices), inputs
+        is_usual = executor in (usual.value, usual.grad[0]) and numbers == defaults and bias is None
+        if not is_usual or not all(
+            np.shape(a) == () and a == b for a, b in zip(rest, learned, strict=True)
+        ):
+            return None
+        return (self.ufunc if executor is usual.value else self.grad_ufunc)(x)
 
     def _require_slope_from_output(self, numbers: tuple[float, ...], named: dict[str, Any]) -> None:
         from_output, ambiguous = self._definition.from_output, self._definition.ambiguous

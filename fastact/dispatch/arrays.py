@@ -1,6 +1,6 @@
 """From whatever the caller passes to the plain arrays that a back end takes, and back."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +8,12 @@ import numpy as np
 from fastact.backends import selection
 from fastact.backends.common.ramp import Ramp
 from fastact.backends.cpu.executor import Executor
+from fastact.containers import Request, adapter_for, is_container
 from fastact.dispatch import labels
 from fastact.expr.form import Form
 
-# Containers with these hold more than np.asarray keeps: a mask, labels, units, a graph.
-_PROTOCOLS = ("__array_namespace__", "__dlpack__", "__array_ufunc__")
+# Containers with these hold more than np.asarray keeps: a graph, a device, a sparse pattern.
+_SIGNS = ("__array_namespace__", "__dlpack__", "__array_ufunc__", "nnz")
 _INTERFACE = "__cuda_array_interface__"
 
 
@@ -26,6 +27,14 @@ def adapt(
     form = executor.form
     if any(map(_on_device, inputs + (outs or ()))):
         return _run_on_device(form, inputs, numbers, outs or (None,) * form.outputs, axis)
+    if adapter := adapter_for(*inputs, *outs or ()):
+        return Request.of(form, partial(_run, executor, numbers), inputs, outs, axis).through(
+            adapter
+        )
+    if outs is None and _has_own_ufuncs(inputs[0]):
+        through_ufunc = getattr(executor.origin[0].__self__, "_through_ufunc", None)  # type: ignore[attr-defined]
+        if through_ufunc and (result := through_ufunc(executor, inputs, numbers)) is not None:
+            return result
     arrays: tuple[Any, ...] = tuple(
         given if _is_ready(form, name, given) else _plain(name, given)
         for name, given in zip(form.inputs, inputs, strict=True)
@@ -43,6 +52,10 @@ def adapt(
     pairs = zip(results if form.outputs > 1 else (results,), outs, strict=True)
     wrapped = tuple(_like(inputs[0], result) if out is None else out for result, out in pairs)
     return wrapped if form.outputs > 1 else wrapped[0]
+
+
+def _run(executor: Executor, numbers: Any, inputs: Any, outs: Any, axis: Any) -> Any:
+    return executor.run(inputs, numbers, outs, axis)
 
 
 def backend_for(x: Any) -> str:
@@ -69,8 +82,12 @@ def _is_ready(form: Form, name: str, given: Any) -> bool:
 
 
 def _on_device(given: Any) -> bool:
+    if given is None or type(given) is np.ndarray:
+        return False
     if hasattr(type(given), "is_cuda"):  # a tensor's type has the interface wherever it lives
         return bool(given.is_cuda)
+    if is_container(type(given)):  # whose own attribute look-up is slow
+        return False
     return hasattr(type(given), _INTERFACE) or hasattr(given, _INTERFACE)
 
 
@@ -121,6 +138,11 @@ def _plain(name: str, given: Any) -> np.ndarray:
     kind = type(given)
     if kind is np.ndarray or kind is float or isinstance(given, np.generic):
         return np.asarray(given)
+    if _has_own_ufuncs(given):
+        raise TypeError(
+            f"{name} is of type {kind.__name__}, which serves only as x for an activation's value "
+            "or grad at the default parameters, but must be a NumPy array here"
+        )
     if given is None or _holds_more(given):
         raise TypeError(
             f"{name} is of type {kind.__name__}, but must be a NumPy array, a list or a number"
@@ -131,11 +153,12 @@ def _plain(name: str, given: Any) -> np.ndarray:
         raise ValueError(f"{name} cannot be made an array: {error}") from None
 
 
+def _has_own_ufuncs(given: Any) -> bool:
+    return getattr(type(given), "__array_ufunc__", None) not in (None, np.ndarray.__array_ufunc__)
+
+
 def _holds_more(given: Any) -> bool:
-    if isinstance(given, np.ndarray):
-        own_ufuncs = type(given).__array_ufunc__ is not np.ndarray.__array_ufunc__
-        return own_ufuncs or hasattr(given, "_mask")
-    return any(hasattr(given, protocol) for protocol in _PROTOCOLS)
+    return not isinstance(given, np.ndarray) and any(hasattr(given, sign) for sign in _SIGNS)
 
 
 def _is_subclass(given: Any) -> bool:

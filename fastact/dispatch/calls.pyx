@@ -1,11 +1,12 @@
 """The calls of an activation. In Python they took 210 ns, which is more than all of np.tanh."""
 
 cimport cython
+cimport numpy as cnp
 
 from fastact.backends.cpu.executor cimport Executor
 from fastact.dispatch.parameters cimport Parameters, as_operand, read_order
 
-from fastact.dispatch.arrays import adapt
+cnp.import_array()
 
 
 @cython.final
@@ -13,14 +14,10 @@ cdef class Executors:
     cdef Executor value, backward, backward_from_output, gated, gated_backward
     cdef tuple grad, value_and_grad
 
-    def __init__(self, forms):
-        self.value, self.backward = Executor(forms.value, adapt), Executor(forms.backward, adapt)
-        self.grad = tuple([Executor(form, adapt) for form in forms.grad])
-        self.value_and_grad = tuple([Executor(form, adapt) for form in forms.value_and_grad])
-        if forms.backward_from_output:
-            self.backward_from_output = Executor(forms.backward_from_output, adapt)
-        self.gated = Executor(forms.gated, adapt)
-        self.gated_backward = Executor(forms.gated_backward, adapt)
+    def __init__(self, made):
+        self.value, self.grad, self.value_and_grad = made.value, made.grad, made.value_and_grad
+        self.backward, self.backward_from_output = made.backward, made.backward_from_output
+        self.gated, self.gated_backward = made.gated, made.gated_backward
 
 
 @cython.final
@@ -69,22 +66,29 @@ cdef class Calls:
         bound.args, bound.named = args, named
         choices, bound.numbers, bound.learned = self.parameters.read(args, named)
         if choices not in self.variants:
-            self.variants.setdefault(choices, Executors(self._forms(choices)))
+            self.variants.setdefault(choices, Executors(self._executors(choices)))
         bound.executors = self.variants[choices]
         return bound
 
     def __call__(self, x, *args, bias=None, out=None, **named):
+        if is_symbol(x):
+            return x._activated(self, 0, args, dict(named, bias=bias, out=out))
         bound = self.bind(args, named)
         return bound.run(bound.executors.value, (as_operand(x), as_operand(bias)), out)
 
     def grad(self, x, *args, order=1, bias=None, out=None, **named):
         """The derivative of order 1, 2 or 3 at x + bias. It takes the function's parameters too."""
+        if is_symbol(x):
+            return x._activated(self, read_order(order, 3), args, dict(named, bias=bias, out=out))
         bound = self.bind(args, named)
         executor = <Executor>bound.executors.grad[read_order(order, 3) - 1]
         return bound.run(executor, (as_operand(x), as_operand(bias)), out)
 
     def value_and_grad(self, x, *args, order=1, bias=None, out=None, **named):
         """f(x + bias) and its derivatives up to `order`, in one pass. `out` is a tuple."""
+        if is_symbol(x):
+            named = dict(named, bias=bias, out=out)
+            return tuple([x._activated(self, n, args, named) for n in range(read_order(order, 3) + 1)])
         bound = self.bind(args, named)
         executor = <Executor>bound.executors.value_and_grad[read_order(order, 3) - 1]
         return bound.run(executor, (as_operand(x), as_operand(bias)), out)
@@ -119,6 +123,11 @@ cdef class GatedCalls:
         bound = self.calls.bind(args, named)
         inputs = as_operand(gate), as_operand(up), as_operand(dy)
         return bound.run(bound.executors.gated_backward, inputs, out)
+
+
+cdef inline bint is_symbol(x) except -1:
+    """Whether the call is inside a function that `activation` is tracing."""
+    return not cnp.PyArray_CheckExact(x) and hasattr(type(x), "_activated")
 
 
 cdef inline bint all_immutable(values) except -1:

@@ -1,14 +1,18 @@
 """`Gated`: an activation of one array, times another."""
 
 import inspect
-from functools import cache
 from typing import Any
 
 from fastact.dispatch.activation import Activation
 from fastact.dispatch.calls import GatedCalls
 from fastact.dispatch.public import Public
 
-_NAMES = {"sigmoid": "glu", "relu": "reglu", "gelu": "geglu", "silu": "swiglu"}
+_NAMES = {
+    "fastact.sigmoid": "glu",
+    "fastact.relu": "reglu",
+    "fastact.gelu": "geglu",
+    "fastact.silu": "swiglu",
+}
 
 
 class Gated(Public, GatedCalls):
@@ -18,7 +22,7 @@ class Gated(Public, GatedCalls):
         GatedCalls.__init__(self, activation)
         self.activation, inner = activation, activation.__name__
         self._publish(
-            _NAMES.get(inner, f"gated({activation!r})"),
+            _NAMES.get(repr(activation), f"gated({activation!r})"),
             f"{inner}(gate) * up, in one pass. `backward` returns `(dgate, dup)`.",
         )
         x, *own, _, out = inspect.signature(activation).parameters.values()
@@ -40,8 +44,8 @@ def gated(f: Activation) -> Gated:
     """
     if not isinstance(f, Activation):
         raise TypeError(f"f is of type {type(f).__name__}, but must be a fastact.Activation")
-    return _gated(f)
+    unit: Gated = vars(f).get("_gated") or vars(f).setdefault("_gated", Gated(f))
+    return unit
 
 
-_gated = cache(Gated)
 gated.__module__ = "fastact"

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from fastact.backends.cpu.executor import Executor
 from fastact.catalogue import rows
-from fastact.dispatch.arrays import adapt
 from fastact.dispatch.parameters import read_number
 from fastact.dispatch.public import Public
 from fastact.forms.rows import SCALE, logsumexp_forms
@@ -18,10 +16,10 @@ if TYPE_CHECKING:
 class LogSumExp(Public):
     def __init__(self) -> None:
         self._publish_as(rows.logsumexp)
-        self._value, self._value_and_grad, self._backward = (
-            [Executor(form, adapt) for form in pair]
-            for pair in zip(logsumexp_forms(False), logsumexp_forms(True), strict=True)
-        )
+        self._value, self._value_and_grad, self._backward = zip(*self._executors(), strict=True)
+
+    def _forms(self, variant: Any) -> Any:
+        return logsumexp_forms(keepdims=False), logsumexp_forms(keepdims=True)
 
     def __call__(
         self,

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from fastact.backends.common.binder import chosen_axes
 from fastact.backends.common.ramp import Ramp
-from fastact.backends.cpu.executor import Executor
 from fastact.catalogue import losses
-from fastact.dispatch.arrays import adapt, shape_of
+from fastact.containers import Request, adapter_for
+from fastact.dispatch.arrays import shape_of
 from fastact.dispatch.labels import read_ignore_index
 from fastact.dispatch.parameters import read_number, read_order
 from fastact.dispatch.public import Public
@@ -25,9 +26,10 @@ SMOOTHING = Number("label_smoothing", lowest=0, highest=1)
 class SoftmaxCrossEntropy(Public):
     def __init__(self) -> None:
         self._publish_as(losses.softmax_cross_entropy)
-        self._labels, self._smoothed_labels, self._probabilities = (
-            [Executor(form, adapt) for form in forms] for forms in softmax_loss_forms()
-        )
+        self._labels, self._smoothed_labels, self._probabilities = self._executors()
+
+    def _forms(self, variant: Any) -> Any:
+        return softmax_loss_forms()
 
     def __call__(
         self,
@@ -39,7 +41,7 @@ class SoftmaxCrossEntropy(Public):
         label_smoothing: float = 0.0,
         ignore_index: int | None = None,
     ) -> Any:
-        return self._run(0, (logits, target, weight), axis, label_smoothing, ignore_index, None)
+        return self._run(0, label_smoothing, ignore_index, (logits, target, weight), None, axis)
 
     def value_and_grad(
         self,
@@ -53,19 +55,23 @@ class SoftmaxCrossEntropy(Public):
         out: Any = None,
     ) -> Any:
         """`(loss, dlogits)`. `out` takes `dlogits`, or is a tuple of two. It may be `logits`."""
-        inputs, outs = (logits, target, weight), _outs(out, 1)
-        return self._run(1, inputs, axis, label_smoothing, ignore_index, outs)
+        inputs = logits, target, weight
+        return self._run(1, label_smoothing, ignore_index, inputs, _outs(out, 1), axis)
 
     def _run(
         self,
         order: int,
-        inputs: tuple[Any, ...],
-        axis: Axis,
         smoothing: Any,
         ignored: Any,
+        inputs: tuple[Any, ...],
         out: Any,
+        axis: Axis,
     ) -> Any:
         shape, target_shape = shape_of("logits", inputs[0]), shape_of("target", inputs[1])
+        if adapter := adapter_for(*inputs, *out or ()):
+            forms = self._labels if len(target_shape) < len(shape) else self._probabilities
+            again = partial(self._run, order, smoothing, ignored)
+            return Request.of(forms[order].form, again, inputs, out, axis).through(adapter)
         axes = chosen_axes(axis, len(shape))
         row = tuple(length if i in axes else 1 for i, length in enumerate(shape))
         share, classes = read_number(SMOOTHING, smoothing), math.prod(row)
@@ -89,10 +95,13 @@ class SoftmaxCrossEntropy(Public):
 class SigmoidCrossEntropy(Public):
     def __init__(self) -> None:
         self._publish_as(losses.sigmoid_cross_entropy)
-        self._executors = [Executor(form, adapt) for form in sigmoid_loss_forms()]
+        self._by_order = self._executors()
+
+    def _forms(self, variant: Any) -> Any:
+        return sigmoid_loss_forms()
 
     def __call__(self, logits: Operand, target: Operand, *, weight: Operand | None = None) -> Any:
-        return self._executors[0].run((logits, target, weight), (), None, None)
+        return self._by_order[0].run((logits, target, weight), (), None, None)
 
     def value_and_grad(
         self,
@@ -107,7 +116,7 @@ class SigmoidCrossEntropy(Public):
 
         `out` takes `dlogits`, or is a tuple with a place for each result. It may be `logits`.
         """
-        executor = self._executors[read_order(order, 2)]
+        executor = self._by_order[read_order(order, 2)]
         return executor.run((logits, target, weight), (), _outs(out, order), None)
 
 

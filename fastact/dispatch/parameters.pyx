@@ -50,7 +50,7 @@ cdef class DeclaredScalar(Declared):
 
     cdef object read(self, given):
         if given is self.default:
-            return INFINITY if given is None else given
+            return INFINITY if given is None else float(given)
         return read_number(self.rule, given)
 
 
@@ -104,6 +104,14 @@ cdef class Parameters:
         if self.check is not None:
             self.check(*numbers)
         return choices, numbers, arrays
+
+    def by_name(self, dict named):
+        """Every parameter, checked, as a formula takes it."""
+        self.read((), named)
+        return {
+            (<Declared>p).name: (<Declared>p).read(named.get((<Declared>p).name, (<Declared>p).default))
+            for p in self.declared
+        }
 
     cdef object misuse(self, tuple args, dict named):
         try:

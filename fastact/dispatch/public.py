@@ -2,7 +2,13 @@
 
 import inspect
 from collections.abc import Callable
+from functools import reduce
+from operator import getitem
 from typing import Any, Self
+
+from fastact.backends.cpu.executor import Executor
+from fastact.dispatch.arrays import adapt
+from fastact.expr.form import Form
 
 
 class Public:
@@ -16,6 +22,25 @@ class Public:
         self._publish(formula.__name__, formula.__doc__)
         typed = inspect.signature(self.__call__).parameters.values()  # type: ignore[operator]
         self.__signature__ = inspect.Signature([p.replace(annotation=p.empty) for p in typed])
+
+    def _forms(self, variant: Any) -> Any:
+        """Forms, in nested tuples."""
+        raise NotImplementedError
+
+    def _executors(self, variant: Any = ()) -> Any:
+        """The same tuples, with an executor for each form."""
+
+        def made(forms: Any, *path: int) -> Any:
+            if isinstance(forms, Form):
+                return Executor(forms, adapt, (self._executor, (variant, path)))
+            parts = (part and made(part, *path, place) for place, part in enumerate(forms))
+            return getattr(forms, "_make", tuple)(parts)
+
+        known = vars(self).setdefault("_variants", {})
+        return known.get(variant) or known.setdefault(variant, made(self._forms(variant)))
+
+    def _executor(self, variant: Any, path: tuple[int, ...]) -> Any:
+        return reduce(getitem, path, self._executors(variant))
 
     def __reduce__(self) -> Any:
         return self.__name__

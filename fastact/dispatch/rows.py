@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
-from fastact.backends.cpu.executor import Executor
 from fastact.catalogue.definition import AlongRows
-from fastact.dispatch.arrays import adapt
 from fastact.dispatch.parameters import read_number
 from fastact.dispatch.public import Public
 from fastact.forms.rows import SCALE, row_forms
@@ -23,9 +21,11 @@ class RowFunction(Public):
 
     def __init__(self, definition: AlongRows) -> None:
         self._publish_as(definition.formula)
-        self._value, self._backward, self._backward_from_output = (
-            Executor(form, adapt) for form in row_forms(definition)
-        )
+        self._definition = definition
+        self._value, self._backward, self._backward_from_output = self._executors()
+
+    def _forms(self, variant: Any) -> Any:
+        return row_forms(self._definition)
 
     @overload
     def __call__(self, x: Floats, axis: Axis = -1, **options: Unpack[RowOptions]) -> Floats: ...

@@ -10,14 +10,17 @@ from fastact.backends import selection
 from fastact.dispatch.quiet import quietened
 
 
-def ufunc_of(activation: Any, name: str, is_grad: bool) -> np.ufunc:
+def ufunc_of(activation: Any, is_grad: bool) -> np.ufunc:
     if problem := selection.numba_problem()[0]:
         raise ImportError(f"a ufunc needs Numba, but {problem}")
-    import_module(
-        "fastact.dispatch.jit"
-    )  # a copy of fastact that is not installed has no entry point
+    # A copy of fastact that is not installed has no entry point.
+    import_module("fastact.dispatch.jit")
     scalar: Callable[[Any], Any] = (
         (lambda x: activation.grad(x)) if is_grad else (lambda x: activation(x))
     )
     vectorize = import_module("numba").vectorize(["float32(float32)", "float64(float64)"])
-    return quietened(vectorize(scalar).ufunc, name)
+    ufunc = quietened(vectorize(scalar).ufunc, activation.__name__ + "_grad" * is_grad)
+    path = f"{activation.__qualname__}.{'grad_' * is_grad}ufunc"
+    # From NumPy 2.2 on, a ufunc can say where pickle will find it.
+    getattr(ufunc, "__dict__", {}).update(__module__=activation.__module__, __qualname__=path)
+    return ufunc

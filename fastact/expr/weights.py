@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import inf
 from typing import NamedTuple
 
-from fastact.expr.elementary import log1p, sum_error
+from fastact.expr.elementary import sum_error
 from fastact.expr.exponentials import exp, reach
 from fastact.expr.graph import (
     Expr,
@@ -17,6 +17,7 @@ from fastact.expr.graph import (
     row_sum,
     where,
 )
+from fastact.expr.logarithms import log1p
 
 # Up to here exp(max) leaves room for any row's sum. From here on, an entry whose distance from the
 # max is not exact weighs under exp(-22).

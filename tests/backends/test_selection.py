@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +9,7 @@ import numpy as np
 import pytest
 
 import fastact as fa
-from fastact.backends.cython import compiler
-from fastact.catalogue.definition import Elementwise
+from fastact.backends.cython import compiler, generate, primitives
 
 X = np.ones(3)
 CALLS = """
@@ -79,12 +79,16 @@ def test_use_backend_is_local_to_its_thread_or_task():
         assert pool.submit(fa.backend_for, X).result() == default
 
 
-def test_each_back_end_has_its_own_kernels_and_stale_loops_are_never_run():
-    unbuilt = fa.Activation(Elementwise(lambda x: (x * 123, x)))
-    with fa.use_backend("numba"):
-        assert unbuilt(1.0) == 123
-    with fa.use_backend("cython"), pytest.raises(RuntimeError, match="install it again"):
-        unbuilt(1.0)
+def test_each_back_end_has_its_own_kernels(monkeypatch):
+    f, used = fa.activation(lambda x: 123 * x), []
+    monkeypatch.setattr(compiler, "chain", lambda *args: used.append(1) or primitives.chain(*args))
+    for name, chains in (("numba", 0), ("cython", 1)):
+        with fa.use_backend(name):
+            assert (f(1.0), len(used)) == (123, chains)
+
+
+def test_every_loop_of_the_catalogue_was_built():
+    assert set(re.findall(r'"(\w+)": <size_t>', generate.module_text())) == compiler._built().keys()
 
 
 def test_the_best_instruction_set_is_picked(monkeypatch):

@@ -1,7 +1,7 @@
 cdef enum:
     MAX_AXES = 64  # NumPy's limit
     MAX_OPERANDS = 8
-    MAX_NUMBERS = 8
+    MAX_NUMBERS = 32
 
 
 cdef struct Item:

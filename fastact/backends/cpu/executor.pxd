@@ -14,6 +14,7 @@ cdef class Compiled:
 
 cdef class Executor(Binder):
     cdef object adapt
+    cdef readonly tuple origin
     cdef dict kernels
     cdef Compiled latest
 

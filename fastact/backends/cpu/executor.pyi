@@ -10,7 +10,9 @@ class Executor:
     """
 
     form: Form
-    def __init__(self, form: Form, adapt: Callable[..., Any]) -> None: ...
+    origin: tuple[Callable[..., Any], tuple[Any, ...]]
+    """A function and arguments that give this executor in any process."""
+    def __init__(self, form: Form, adapt: Callable[..., Any], origin: Any) -> None: ...
     def run(
         self, inputs: tuple[Any, ...], numbers: tuple[float, ...], out: Any, axis: Any
     ) -> Any: ...

@@ -51,9 +51,12 @@ cdef class Compiled:
 
 
 cdef class Executor(Binder):
-    def __init__(self, form, adapt):
+    def __init__(self, form, adapt, origin):
         super().__init__(form)
-        self.adapt, self.kernels = adapt, {}
+        self.adapt, self.origin, self.kernels = adapt, origin, {}
+
+    def __reduce__(self):
+        return self.origin
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis):
         cdef Job job

@@ -40,9 +40,7 @@ def _read_environment() -> int:
     """0 if neither is set. OpenMP's may hold a count for each level, or nonsense."""
     if own := os.environ.get("FASTACT_NUM_THREADS", "").strip():
         if not (own.isdecimal() and int(own)):
-            raise ValueError(
-                f"FASTACT_NUM_THREADS is {own!r}, but must be an int from 1 up"
-            )
+            raise ValueError(f"FASTACT_NUM_THREADS is {own!r}, but must be an int from 1 up")
         return int(own)
     outermost = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     return int(outermost) if outermost.isdecimal() else 0

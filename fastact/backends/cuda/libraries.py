@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from fastact.backends.common import tensors
 from fastact.backends.cuda import driver
 from fastact.backends.cuda.toolkit import cuda
 from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout, View
@@ -59,15 +60,7 @@ class PyTorch(Library):
 
     def view(self, name: str, array: Any) -> View:
         torch = self.torch
-        if array.requires_grad and torch.is_grad_enabled():
-            raise ValueError(
-                f"{name} requires grad, but autograd cannot follow fastact: "
-                f"pass {name}.detach(), or call it under torch.no_grad()"
-            )
-        if array.layout is not torch.strided or array.is_nested or array.is_neg():
-            raise TypeError(
-                f"{name} is sparse, nested or lazily negated, but must be a plain tensor"
-            )
+        tensors.check_tensor(name, array)
         address, device, kind = array.data_ptr(), array.get_device(), type_name(name, array.dtype)
         if not address and array.numel():
             raise TypeError(f"{name} is a {type(array).__name__} with no memory of its own")
@@ -83,9 +76,7 @@ class PyTorch(Library):
         return tensor, tensor.data_ptr()
 
     def mark_written(self, array: Any) -> None:
-        """Lets autograd notice if it had saved the old contents."""
-        if not array.is_inference():
-            self.torch.autograd.graph.increment_version(array)
+        tensors.mark_written(array)
 
 
 class ArrayInterface(Library):

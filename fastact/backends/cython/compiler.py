@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from itertools import count
+from typing import Any
 
 from numpy._core._multiarray_umath import __cpu_features__
 
+from fastact.backends.cython.primitives import Link, chain
 from fastact.backends.cython.runner import Runner
 from fastact.backends.cython.source import loop_of
 from fastact.backends.cython.stages import Stage, stages_of
@@ -36,7 +38,7 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     return Runner(program.format.bits // 8, across, sweeps, _built()["take"])
 
 
-def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[int, ...]]]:
+def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[Any, ...]]]:
     """Every array in the pass gets a slot. See `Sweep` in runner.pyx."""
     stages, new = stages_of(sweep), count()
     totals = {node: next(new) for node in sweep.totals}
@@ -46,28 +48,36 @@ def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[int, ...]]]
     made = {node: targets[stage][place] for node, (stage, place) in stages.places.items()}
     slots = made | given
 
-    def step(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> tuple[int, ...]:
-        return _address(stage, program), *(sources[node] for node in stage.sources), *targets
+    def steps(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> list[tuple[Any, ...]]:
+        own = [*(sources[node] for node in stage.sources), *targets]
+        if address := _built().get(loop_of(stage, program.numbers).name):
+            return [(address, 0, 0.0, *own)]
+        return [_step(link, program) for link in chain(stage, own, new)]
 
     def reduction(node: Expr) -> int:
         return program.reductions.index(node.args[0] if node.op == "remainder" else node)
 
     return {
         "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
-        "row_steps": [step(stage, totals, list(per_row.values())) for stage in stages.per_row],
+        "row_steps": [s for st in stages.per_row for s in steps(st, totals, [*per_row.values()])],
         "spreads": [(slots[node], slot, 0) for node, slot in per_row.items()],
         "loads": [(slots[n], operand, n.op == "mask") for n, operand in sweep.loads.items()],
-        "steps": [step(s, slots, own) for s, own in zip(stages.steps, targets, strict=True)],
+        "steps": [
+            s for i, stage in enumerate(stages.steps) for s in steps(stage, slots, targets[i])
+        ],
         "stores": [(made[node], operand, 0) for operand, node in sweep.stores.items()],
         "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
     }
 
 
 def _built() -> dict[str, int]:
-    return dict(import_module(f"{__package__}.loops_{instruction_set()}").ADDRESSES)
+    built: dict[str, int] = import_module(f"{__package__}.loops_{instruction_set()}").ADDRESSES
+    return built
 
 
-def _address(stage: Stage, program: Program) -> int:
-    if address := _built().get(loop_of(stage, program.numbers).name):
-        return address
-    raise RuntimeError("a formula has changed since fastact was built: install it again")
+def _step(link: Link, program: Program) -> tuple[Any, ...]:
+    """A loop's address, which number it reads or -1 for the constant that follows, and slots."""
+    address, scalar = _built()[loop_of(link.stage, link.stage.results).name], link.scalar
+    if scalar is not None and scalar.op == "constant":
+        return address, -1, scalar.detail, *link.slots
+    return address, 0 if scalar is None else program.numbers.index(scalar), 0.0, *link.slots

@@ -5,26 +5,36 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from fastact.backends.cython.source import Loop, loop_of
-from fastact.backends.cython.stages import stages_of
+from fastact.backends.cython.primitives import primitive_stage
+from fastact.backends.cython.source import loop_of
+from fastact.backends.cython.stages import Stage, stages_of
 from fastact.catalogue import entries
 from fastact.catalogue.definition import AlongRows, Elementwise
 from fastact.expr.form import Form
 from fastact.expr.formats import FLOAT32, FLOAT64
-from fastact.expr.program import trace
+from fastact.expr.graph import Expr, in_order
+from fastact.expr.program import REDUCTIONS, trace
 from fastact.forms.elementwise import elementwise_forms
 from fastact.forms.losses import sigmoid_loss_forms, softmax_loss_forms
 from fastact.forms.rows import logsumexp_forms, row_forms
 
 
-def module_text() -> str:
+def forms() -> Iterator[Form]:
     activations = entries(Elementwise).values()
-    forms = (
+    return _flattened((
         [elementwise_forms(entry, choices) for entry in activations for choices in entry.variants],
         map(row_forms, entries(AlongRows).values()),
         (logsumexp_forms(keepdims=False), softmax_loss_forms(), sigmoid_loss_forms()),
-    )
-    loops = dict(loop for form in _flattened(forms) for loop in _loops(form))
+    ))  # fmt: skip
+
+
+def module_text() -> str:
+    stages = [pair for form in forms() for pair in _stages(form)]
+    # The catalogue uses every primitive.
+    nodes = (node for stage, _ in stages for node in in_order(stage.results, stage.sources))
+    kinds = {(n.op, n.format): n for n in nodes if n.op not in ("seam", "remainder", *REDUCTIONS)}
+    stages += [(stage, stage.results) for stage in map(primitive_stage, kinds.values())]
+    loops = dict(loop_of(*pair) for pair in stages)
     addresses = ", ".join(f'"{name}": <size_t>{name}' for name in [*loops, "take"])
     fixed = [Path(__file__).with_name(name).read_text() for name in ("prelude.pxi", "take.pxi")]
     return "\n\n".join([*fixed, *loops.values(), f"ADDRESSES = {{{addresses}}}\n"])
@@ -35,7 +45,8 @@ def _flattened(forms: Any) -> Iterator[Form]:
         yield from [each] if isinstance(each, Form) else _flattened(each or ())
 
 
-def _loops(form: Form) -> Iterator[Loop]:
+def _stages(form: Form) -> Iterator[tuple[Stage, list[Expr]]]:
+    """With the numbers that each can read."""
     options = [([name], []) if name in form.optional else ([name],) for name in form.inputs]
     # Half types compute in float32, with nowhere to park.
     ways = [(FLOAT32, True), (FLOAT64, True), *[(FLOAT32, False)] * form.has_axis]
@@ -43,4 +54,4 @@ def _loops(form: Form) -> Iterator[Loop]:
         program = trace(form, format, [name for names in given for name in names], may_park)
         for sweep in program.passes:
             for stage in stages_of(sweep).all:
-                yield loop_of(stage, program.numbers)
+                yield stage, program.numbers

@@ -1,6 +1,8 @@
+from typing import Any
+
 class Runner:
     address: int
     context: int
     def __init__(
-        self, size: int, across: bool, sweeps: list[dict[str, list[tuple[int, ...]]]], take: int
+        self, size: int, across: bool, sweeps: list[dict[str, list[tuple[Any, ...]]]], take: int
     ) -> None: ...

@@ -1,6 +1,5 @@
 """A kernel that runs built loops one after another, on chunks that stay in the L1 cache."""
 
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memset
@@ -10,7 +9,8 @@ from fastact.backends.cython.totals cimport Take, Totals, sum_error
 
 cdef enum:
     BUFFER_BYTES = 1 << 16  # on the stack, of which a thread may have little
-    MOST_SLOTS = 64
+    MOST_CHUNK_BYTES = 2048
+    MOST_SLOTS = 512
     MOST = 32  # of anything else
 
 ctypedef void (*Loop)(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil
@@ -19,13 +19,15 @@ ctypedef void (*Loop)(void **arrays, double *numbers, Py_ssize_t count) noexcept
 # A loop, and the slots of its arrays. A slot points at one chunk, in an operand or in a buffer.
 cdef struct Step:
     Loop loop
+    int number  # the first that it reads, or -1 for `constant`
+    double constant
     int count
     int slots[MOST]
 
 
 cdef struct Steps:
     int count
-    Step each[MOST]
+    Step *each
 
 
 cdef struct Link:
@@ -51,6 +53,7 @@ cdef struct Sweep:
 
 cdef struct Script:
     int size  # of an item
+    int slots
     int chunk_bytes
     bint across
     Take take
@@ -67,24 +70,37 @@ cdef struct State:
 
 cdef class Runner:
     cdef Script script
+    cdef list memory
 
     def __init__(self, size, across, sweeps, take):
-        cdef Sweep *sweep = <Sweep *>PyMem_Calloc(len(sweeps), sizeof(Sweep))
-        if not sweep:
-            raise MemoryError
-        slots = 1 + max([max(step[1:]) for given in sweeps for step in given["steps"]])
-        chunk_bytes = BUFFER_BYTES // (MOST_SLOTS if slots > MOST_SLOTS // 2 else MOST_SLOTS // 2)
-        self.script = Script(size, chunk_bytes, across, <Take><size_t>take, sweep)
+        self.memory = []
+        cdef Sweep *sweep = <Sweep *>self.allocate(len(sweeps) * sizeof(Sweep))
+        slots = 1 + max([max(step[3:]) for given in sweeps for step in given["steps"]])
+        if slots > MOST_SLOTS:
+            raise ValueError(f"the formula holds {slots} values at once, but may hold {MOST_SLOTS}")
+        chunk_bytes = min(BUFFER_BYTES // slots, MOST_CHUNK_BYTES) // 64 * 64
+        self.script = Script(size, slots, chunk_bytes, across, <Take><size_t>take, sweep)
         for given in sweeps:
             sweep[0] = Sweep(
-                links(given["totals"]), steps(given["row_steps"]), links(given["spreads"]),
-                links(given["loads"]), steps(given["steps"]), links(given["stores"]),
+                links(given["totals"]), self.steps(given["row_steps"]), links(given["spreads"]),
+                links(given["loads"]), self.steps(given["steps"]), links(given["stores"]),
                 links(given["terms"]),
             )
             sweep += 1
 
-    def __dealloc__(self):
-        PyMem_Free(self.script.sweeps)
+    cdef char *allocate(self, size) except NULL:
+        self.memory.append(bytearray(size + 1))
+        return self.memory[len(self.memory) - 1]
+
+    cdef Steps steps(self, list given) except *:
+        cdef Steps made = Steps(len(given), <Step *>self.allocate(len(given) * sizeof(Step)))
+        for i, (address, number, constant, *slots) in enumerate(given):
+            assert len(slots) <= MOST
+            made.each[i].loop, made.each[i].count = <Loop><size_t>address, len(slots)
+            made.each[i].number, made.each[i].constant = number, constant
+            for j, slot in enumerate(slots):
+                made.each[i].slots[j] = slot
+        return made
 
     @property
     def address(self):
@@ -104,18 +120,6 @@ cdef Links links(list given) except *:
     return made
 
 
-cdef Steps steps(list given) except *:
-    cdef Steps made
-    assert len(given) <= MOST
-    made.count = len(given)
-    for i, (address, *slots) in enumerate(given):
-        assert len(slots) <= MOST and max(slots) < MOST_SLOTS
-        made.each[i].loop, made.each[i].count = <Loop><size_t>address, len(slots)
-        for j, slot in enumerate(slots):
-            made.each[i].slots[j] = slot
-    return made
-
-
 cdef void run(Tile *tile, void *context) noexcept nogil:
     cdef char memory[BUFFER_BYTES + 64]
     cdef State state
@@ -124,7 +128,7 @@ cdef void run(Tile *tile, void *context) noexcept nogil:
     cdef int i
     state.tile, state.script, state.sweep = tile, script, &script.sweeps[tile.sweep]
     state.buffers = <char *>memory + (-<size_t>memory) % 64
-    for i in range(BUFFER_BYTES // script.chunk_bytes):
+    for i in range(script.slots):
         state.slots[i] = buffer(&state, i)
     if is_direct(&state):
         chunk = max(tile.columns, 1)
@@ -222,9 +226,10 @@ cdef inline void run_steps(State *state, Steps *steps, Py_ssize_t count) noexcep
     cdef void *arrays[MOST]
     cdef int i, j
     for i in range(steps.count):
-        for j in range(steps.each[i].count):
-            arrays[j] = state.slots[steps.each[i].slots[j]]
-        steps.each[i].loop(arrays, state.tile.numbers, count)
+        step = &steps.each[i]
+        for j in range(step.count):
+            arrays[j] = state.slots[step.slots[j]]
+        step.loop(arrays, &step.constant if step.number < 0 else state.tile.numbers + step.number, count)
 
 
 cdef inline void fill(char *target, char *item, Py_ssize_t count, int size) noexcept nogil:

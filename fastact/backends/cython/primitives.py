@@ -1,0 +1,48 @@
+"""A stage that was not built, such as a user's, runs as a chain of loops of one primitive each."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fastact.backends.cython.stages import Stage
+from fastact.expr.graph import CONDITIONS, Expr, apply, in_order, parked, where
+
+
+class Link(NamedTuple):
+    stage: Stage
+    slots: list[int]
+    scalar: Expr | None
+    """The number or constant that the stage spreads over its result."""
+
+
+def primitive_stage(node: Expr) -> Stage:
+    """The stage that computes one node. Between stages a condition is 1 or 0."""
+    if not node.args:
+        return Stage([], [Expr("number", node.format)])
+    sources = [Expr("input", node.format) for _ in node.args]
+    operands = [sources[0] > 0, *sources[1:]] if node.op == "where" else sources
+    result = apply(node.op, *operands, detail=node.detail)
+    return Stage(sources, [where(result, 1, 0) if node.op in CONDITIONS else result])
+
+
+def chain(stage: Stage, slots: Sequence[int], spare: Iterator[int]) -> Iterator[Link]:
+    """`slots` are those of the stage's sources and results. Others are used again when free."""
+    copies = [parked(result) for result in stage.results]
+    places = dict(zip([*stage.sources, *copies], slots, strict=True))
+    fixed, free = set(places), list[int]()
+    nodes = [node for node in in_order(copies, stage.sources) if node not in stage.sources]
+    uses = Counter(arg for node in nodes for arg in node.args)
+
+    def place(node: Expr) -> Iterator[Link]:
+        if node not in fixed:
+            places[node] = free.pop() if free else next(spare)
+        own = [*(places[arg] for arg in node.args), places[node]]
+        yield Link(primitive_stage(node), own, None if node.args else node)
+
+    for node in filter(lambda node: node.args, nodes):
+        for arg in node.args:  # a constant is spread just before its use, to hold no slot till then
+            yield from () if arg in places else place(arg)
+        yield from place(node)
+        for arg in node.args:
+            uses[arg] -= 1
+            free += [places[arg]] * (not uses[arg] and arg not in fixed)

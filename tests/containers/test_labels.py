@@ -1,0 +1,79 @@
+"""pandas and xarray."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from pandas.testing import assert_frame_equal, assert_series_equal
+from xarray.testing import assert_allclose, assert_identical
+
+import fastact as fa
+
+FRAME = pd.DataFrame([[1.0, -2.0, 3.0], [4.0, 5.0, -6.0]], ["b", "a"], ["z", "y", "x"])
+ARRAY = xr.DataArray(FRAME, dims=("row", "unit"), name="z", attrs={"layer": 1})
+
+
+@pytest.mark.parametrize(
+    "bias", [FRAME.iloc[::-1, ::-1], FRAME.iloc[0, ::-1], FRAME.iloc[:1, 1:], pd.Series({"w": 1.0})]
+)
+def test_pandas_operands_are_aligned_as_in_its_arithmetic(bias):
+    assert_frame_equal(fa.linear(FRAME, bias=bias), FRAME + bias)
+    assert_frame_equal(fa.linear.backward(bias, x=FRAME), (0 * FRAME + 1) * bias)
+
+
+def test_series_keep_their_name_and_are_aligned():
+    column = FRAME["z"]
+    assert_series_equal(fa.linear(column, bias=column[::-1]), column + column[::-1])
+    with pytest.raises(ValueError, match=r"bias has shape \(3, 2\)"):
+        fa.linear(column, bias=np.ones((3, 2)))
+    with pytest.raises(ValueError, match="other labels"):
+        fa.linear(column, out=column[::-1].copy())
+
+
+def test_a_series_for_each_row_is_aligned_with_the_rows():
+    labels = pd.Series({"a": 0, "b": 2})
+    loss = fa.softmax_cross_entropy(FRAME, labels, "columns")
+    assert loss["b"] == fa.softmax_cross_entropy(FRAME.loc["b"].to_numpy(), 2)
+    assert fa.logsumexp(FRAME, "index").index.equals(FRAME.columns)
+    _, dalpha = fa.prelu.backward(1, x=FRAME, alpha=pd.Series(0.5, ["x", "y", "z"]))
+    assert dalpha.to_dict() == {"x": -6, "y": -2, "z": 0}
+
+
+def test_nullable_columns_keep_their_gaps_and_each_column_its_type():
+    frame = pd.DataFrame({
+        "a": pd.array([-1, None], "Float32"),
+        "b": pd.array([None, 2], "Int64"),
+        "c": np.float32([-1, np.nan]),
+    })  # fmt: skip
+    expected = frame.clip(lower=0).astype({"b": "Float64"})
+    assert_frame_equal(fa.relu(frame), expected)
+    assert_series_equal(fa.relu(frame["a"]), expected["a"])
+    assert fa.softmax(pd.Series([7, None, 7], dtype="Int8")).tolist() == [0.5, pd.NA, 0.5]
+    with pytest.raises(TypeError, match="must hold real numbers"):
+        fa.relu(pd.Series(["a"]))
+
+
+@pytest.mark.parametrize(
+    "bias", [ARRAY.T, ARRAY[::-1, 0], ARRAY[0, 1:], xr.DataArray([1, 2], dims="new")]
+)
+def test_xarray_operands_are_aligned_as_in_its_arithmetic(bias):
+    expected = (ARRAY + bias).rename("z").assign_attrs(layer=1)
+    assert_identical(fa.linear(ARRAY, bias=bias), expected)
+
+
+def test_an_axis_may_be_a_dimensions_name():
+    weights = np.exp(ARRAY)
+    assert_allclose(fa.softmax(ARRAY, "row"), weights / weights.sum("row"))
+    total = fa.logsumexp(ARRAY, "row")
+    assert_allclose(total, np.log(weights.sum("row")))
+    dy = fa.logsumexp(ARRAY, "row", keepdims=True)[:, ::-1]
+    dx = fa.logsumexp.backward(dy, x=ARRAY, axis="row", keepdims=True)
+    assert_allclose(dx, fa.softmax(ARRAY, "row") * total)
+    assert fa.softmax_cross_entropy(ARRAY, (total > 2).astype(int), "row").dims == ("unit",)
+    with pytest.raises(ValueError, match="axis is 'time'"):
+        fa.softmax(ARRAY, "time")
+
+
+def test_dalpha_has_alphas_labels():
+    alpha = xr.DataArray([0.5, 0.5], {"row": ["b", "a"]})
+    assert_identical(fa.prelu.backward(1, x=ARRAY, alpha=alpha)[1], alpha.copy(data=[-2.0, -6.0]))

@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest -q -n 2 --dist worksteal
 COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.px[di]') \
 	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/forms/*.py fastact/backends/cython/*.py)
 
-.PHONY: demo test lint benchmarks gpu-check clean
+.PHONY: demo test lint benchmarks accuracy gpu-check clean
 .SECONDARY:
 
 demo: .venv/built
@@ -26,6 +26,10 @@ lint: .venv/built .venv/extra-lint
 benchmarks: .venv/built .venv/extra-bench
 	$(BIN)/asv machine --yes
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/asv run --python=same --show-stderr $(ASV_FLAGS)
+
+# Every float32 input, and a million points against mpmath, for each function.
+accuracy: .venv/built .venv/extra-test
+	$(BIN)/python -m tests.accuracy
 
 # Uses $(PYTHON) as it is, with no download. It needs the test and build packages, CuPy and PyTorch.
 gpu-check:

@@ -1,5 +1,6 @@
 """The true functions, in mpmath. They share nothing with the formulas."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -98,8 +99,11 @@ def hardswish(x):
     return (x * (x + 3) / 6, x / 3 + 0.5, 1 / mpf(3)) if abs(x) < 3 else relu(x)
 
 
-def hardsigmoid(x, slope=None, offset=0.5):
-    return ramp((x + 3) / 6, 1 / mpf(6)) if slope is None else ramp(slope * x + offset, slope)
+def hardsigmoid(x, slope=None, offset=0.5, rounded=mpf):
+    if slope is None:
+        return ramp((x + 3) / 6, 1 / mpf(6))
+    line = mp.fadd(slope * x, offset, exact=True)
+    return ramp(line if rounded(line) else 0, slope)
 
 
 class Reference(NamedTuple):
@@ -242,7 +246,12 @@ class Setting(NamedTuple):
     def exact(self, x, shift=0):
         """A list for each order, 0 to 3. An infinite x stands for a number beyond every format."""
         parameters, dtype = self._working(x.dtype.type), x.dtype.type
-        if self.name in ("softplus", "silu", "celu"):  # the contract lets their argument round
+        if self.name in (
+            "softplus",
+            "silu",
+            "celu",
+            "hardsigmoid",
+        ):  # the contract lets their argument round
             parameters["rounded"] = lambda z: z if abs(z) > FAR else mpf(float(dtype(z)))
         rows = [self.reference.exact(_finite(v) + shift, **parameters) for v in x.tolist()]
         return [[(*row, 0, 0, 0)[order] for row in rows] for order in range(4)]
@@ -284,14 +293,18 @@ def softmax(row):
 def ulps(got, exact, at_least=0.0):
     """Each error, in units of the last place of the true result, or of `at_least` if larger."""
     info = finfo(got.dtype)
-    largest = mpf(float(info.max))
+    top, places = int(info.maxexp), int(info.nmant) + 1
     at_least = np.clip(at_least, float(info.smallest_normal), float(info.max))
-    floors = np.broadcast_to(at_least, got.size).tolist()
+    floors = np.broadcast_to(np.frexp(at_least)[1], got.size).tolist()
     errors = []
-    for value, true, floor in zip(got.ravel().tolist(), map(mpf, exact), floors, strict=True):
-        if abs(true) > largest * (1 + float(info.eps) / mpf(4)):
-            errors.append(0 if value == true * inf else inf)
-        else:
-            unit = mp.ldexp(1, mp.frexp(max(abs(true), mpf(floor)))[1] - 1 - int(info.nmant))
-            errors.append(abs(value - true) / unit if value == value else inf)
-    return np.array(errors, float).reshape(got.shape)
+    for value, true, floor in zip(got.ravel().tolist(), exact, floors, strict=True):
+        if value == true or value != value:
+            errors.append(0 if value == true else math.inf)
+            continue
+        if math.isinf(value):  # which is one step beyond the largest number
+            beyond = mp.ldexp(math.copysign(1, value), top)
+            value = true if true / beyond >= 1 - mp.ldexp(1, -places - 1) else beyond
+        true = mp.convert(true)
+        power = min(max(mp.mag(true), floor), top) if true else floor
+        errors.append(float(mp.ldexp(true - value, places - power)))
+    return abs(np.array(errors, float)).reshape(got.shape)

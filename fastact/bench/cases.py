@@ -59,7 +59,7 @@ class Case(NamedTuple):
         dtype = import_module("ml_dtypes").bfloat16 if self.dtype == "bfloat16" else self.dtype
         arrays = {name: array.astype(dtype) for name, array in arrays.items()}
         if self.function == "softmax_cross_entropy":
-            arrays["target"] = rng.integers(*columns, size=self.shape[:-1])
+            arrays["target"] = rng.integers(self.shape[-1], size=self.shape[:-1])
         return arrays | {"x": LAYOUTS[self.layout](arrays["x"])}
 
     def on(self, x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Callable[[], Any]:

@@ -19,11 +19,10 @@ def layout_costs(case: Case) -> dict[str, float]:
     # A call in place would feed on its own results, so x is refilled, and that time taken off.
     refill = partial(np.copyto, own, arrays["x"])
     in_place = case.on(**arrays | {"x": own}, out=own)
-    calls = {name: case.on(**case._replace(layout=name).arrays()) for name in LAYOUTS[1:]}
-    seconds = take_turns(
-        {"plain": case.on(**arrays), "refill": refill, "out=x": lambda: (refill(), in_place())}
-        | calls
-    )
+    calls = {
+        name: case.on(**case._replace(layout=name).arrays()) for name in ("plain", *LAYOUTS[1:])
+    }
+    seconds = take_turns({**calls, "refill": refill, "out=x": lambda: (refill(), in_place())})
     seconds["out=x"] -= seconds["refill"]
     return {layout: seconds[layout] / seconds["plain"] for layout in LAYOUTS}
 

@@ -62,11 +62,11 @@ class AlongRows(NamedTuple):
 
 
 def elementwise(**rest: Any) -> "Callable[[Formula], Activation]":
-    return partial(Elementwise, **rest)  # type: ignore[arg-type]
+    return partial(Elementwise, **rest)  # type: ignore[return-value]
 
 
 def with_learned(**rest: Any) -> "Callable[[Formula], LearnedActivation]":
-    return partial(Elementwise, **rest)  # type: ignore[arg-type]
+    return partial(Elementwise, **rest)  # type: ignore[return-value]
 
 
 def along_rows(**rest: Any) -> Callable[[Callable[[Expr], Expr]], AlongRows]:

@@ -4,7 +4,7 @@ from fractions import Fraction
 from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, number
-from fastact.expr.elementary import keep_nan
+from fastact.expr.elementary import keep_nan, sum_error
 from fastact.expr.graph import Expr, Value, clamp, equal, fma, where
 
 
@@ -61,8 +61,8 @@ def hardsigmoid(
     # 1/6 is rounded, so the default line is measured from its corners, -3 and 3.
     corner = where(equal(slope, Fraction(1, 6)), where(equal(offset, 0.5), 3, 0), 0)
     start, end = (where(corner > 0, 0, level) for level in (offset, offset - 1))
-    value = fma(x + corner, slope, start)
-    inside = where(fma(x - corner, slope, end) >= 0, 0, keep_nan(x, slope))
+    value, lost = fma(x + corner, slope, start), sum_error(offset, -1, offset - 1)
+    inside = where(fma(x - corner, slope, end) >= -lost, 0, keep_nan(x, slope))
     return clamp(value, 0, 1), where(value <= 0, 0, inside)
 
 

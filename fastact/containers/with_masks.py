@@ -28,7 +28,7 @@ def adapt(request: Request) -> list[Any]:
     outs = [out.data if np.ma.isMaskedArray(out) else out for out in request.outs]
     results = []
     for index, result in enumerate(request.run(inputs, outs)):
-        own = np.broadcast_to(mask, shape) if masks else mask
+        own: Any = np.broadcast_to(mask, shape) if masks else mask
         if masks and index == form.row_output:
             own = own.all(axes).reshape(np.shape(result))
         results.append(_masked(result, own, request.outs[index], next(iter(masked.values()), None)))

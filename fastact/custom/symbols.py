@@ -35,7 +35,7 @@ class Symbol(NDArrayOperatorsMixin):
     def __init__(self, node: Node) -> None:
         self._node = node
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, **options: Any) -> Symbol:  # type: ignore[override]
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, **options: Any) -> Symbol:
         name, operands, outs = ufunc.__name__, tuple(map(node_of, given)), options.pop("out", ())
         if all(operand.what in COMPARISONS for operand in operands):
             name = _ON_CONDITIONS.get(name, name)

@@ -31,7 +31,7 @@ cdef class Bound:
     cdef Executors executors
 
     cdef object run(self, Executor executor, tuple inputs, out):
-        return executor.run(inputs + self.learned, self.numbers, out, None)
+        return executor.run(inputs + self.learned if self.learned else inputs, self.numbers, out, None)
 
 
 cdef class Calls:

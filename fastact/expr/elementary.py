@@ -3,7 +3,7 @@
 from fastact.expr.graph import Expr, Value, equal, isnan, where
 
 
-def sum_error(a: Expr, b: Expr, total: Expr) -> Expr:
+def sum_error(a: Expr, b: Value, total: Expr) -> Expr:
     """What rounding took from total = a + b, exactly, if all three are finite (Knuth's two-sum)."""
     b_part = total - a
     return (a - (total - b_part)) + (b - b_part)

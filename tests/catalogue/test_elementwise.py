@@ -117,7 +117,8 @@ def test_relu_is_never_negative_zero():
 
 def test_selu_overflows_where_its_true_value_does():
     x = np.float32(3.2386221e38) * np.float32([1 - 2**-23, 1, 1 + 2**-23])
-    assert_within(3.5, ulps(fa.selu(x), Setting("selu", {}).exact(x)[0]), x)
+    with np.errstate(over="ignore"):
+        assert_array_equal(fa.selu(x), np.array(Setting("selu", {}).exact(x)[0], np.float32))
 
 
 def test_the_hardest_known_slopes_of_gelus_tanh_form():
@@ -145,4 +146,4 @@ def test_gelu_takes_booleans_for_its_forms():
 
 def test_the_error_measure_notices_an_error():
     got = np.float32([1 + 2**-21, np.nan, np.inf, 0])
-    assert ulps(got, [1, 1, 1, 2**-147]).tolist() == [4, np.inf, np.inf, 4]
+    assert ulps(got, [1, 1, 2**127, 2**-147]).tolist() == [4, np.inf, 2**23, 4]

@@ -31,7 +31,7 @@ cdef extern from "<time.h>" nogil:
 cdef enum:
     MOST = 256
     PATIENCE = 50  # microseconds of spinning, which is about what sleeping and waking takes
-    LONGEST_REST = 255
+    MOST_FAILURES = 11
 
 
 cdef struct Member:
@@ -49,12 +49,13 @@ cdef struct Team:
     int members
     int working
     bint awaited
+    double busy  # the time that one thread would have taken
     Member each[MOST]
 
 
 cdef Team team
 cdef PyThread_type_lock engaged  # by one caller at a time, and over what follows
-cdef int started, rest, last_rest
+cdef int started, rest, failures
 
 
 cdef PyThread_type_lock held_lock() noexcept:
@@ -78,8 +79,8 @@ reset()
 
 def end_rest():
     """Let the next call try the helpers, however little they have helped."""
-    global rest, last_rest
-    rest = last_rest = 0
+    global rest, failures
+    rest = failures = 0
 
 
 cdef double microseconds() noexcept nogil:
@@ -118,12 +119,12 @@ cdef int recruit(int wanted) noexcept:
 
 
 cdef void share(Work *work, int members) noexcept nogil:
-    global rest, last_rest
+    global rest, failures
     cdef double start = microseconds()
     cdef bint was_asleep[MOST]
     cdef int i
     acquire(team.lock)
-    team.work, team.members = work, members
+    team.work, team.members, team.busy = work, members, 0
     fegetenv(&team.environment)
     for i in range(members):  # in one piece, which is then in that core's cache for the next call
         team.each[i].first, team.each[i].stop = work.units * i // members, work.units * (i + 1) // members
@@ -134,7 +135,7 @@ cdef void share(Work *work, int members) noexcept nogil:
             PyThread_release_lock(team.each[i].bell)
 
     acquire(team.lock)
-    cdef double alone = take_part(work, 0) * work.units
+    take_part(work, 0)
     team.work = NULL
     cdef bint must_wait = team.working > 0
     team.awaited = must_wait
@@ -142,10 +143,11 @@ cdef void share(Work *work, int members) noexcept nogil:
     if must_wait:
         acquire(team.finished)
     # Where other threads hold the cores, waking helpers only costs. So try less and less often.
-    if microseconds() - start > 0.9 * alone:
-        rest = last_rest = min(2 * last_rest + 1, LONGEST_REST)
+    if microseconds() - start > 0.9 * team.busy:
+        failures = min(failures + 1, MOST_FAILURES)
+        rest = (1 << failures) // 8
     else:
-        last_rest //= 4
+        failures //= 2
     PyThread_release_lock(engaged)
 
 
@@ -167,21 +169,23 @@ cdef void help(void *own) noexcept nogil:
         PyThread_release_lock(team.lock)
 
 
-cdef double take_part(Work *work, int index) noexcept nogil:
-    """With the lock held, until nothing is left. Returns the least time that a unit took."""
+cdef void take_part(Work *work, int index) noexcept nogil:
+    """With the lock held, until nothing is left."""
     cdef Member *own = &team.each[index]
     cdef Py_ssize_t first, stop
-    cdef double start, least = INFINITY
+    cdef double start, taken, shortest = INFINITY, longest = 0
     while own.first < own.stop or steal(own):
         first, stop = own.first, min(own.first + work.grain, own.stop)
         own.first = stop
         PyThread_release_lock(team.lock)
         start = microseconds()
         work.do(work.context, index, first, stop)
-        if least == INFINITY or stop < work.units:  # the last unit may be a short one
-            least = min(least, (microseconds() - start) / (stop - first))
+        taken = microseconds() - start
+        shortest, longest = min(shortest, taken), max(longest, taken)
         acquire(team.lock)
-    return least
+        team.busy += taken
+    if longest:  # which is where it waited, if another member took its core
+        team.busy -= longest - shortest
 
 
 cdef bint steal(Member *thief) noexcept nogil:

@@ -42,10 +42,17 @@ cdef int walk(
     cdef Walker *walkers = &alone
     cdef char *scratch = NULL
     cdef Py_ssize_t each = 0
+    cdef char *data[MAX_OPERANDS]
     cdef int i
+    alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
+    if size < GIL_FREE_SIZE and not (plan.staged or job.has_rows or job.ndim > 2):  # one tile
+        for i in range(job.operand_count):
+            data[i] = job.operands[i].data
+        alone.tile.sweep = 0
+        run_tile(&alone, kernel.passes, data, plan.between.step, plan.within.step)
+        return 0
     if threads > 1:
         cut_for_threads(job, plan, threads, GRAIN)
-    alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
     alone.pieces = 1 if job.has_rows else tiles(&plan.within)
     cdef Py_ssize_t units = tiles(&plan.between) * alone.pieces
     threads = min(threads, units)

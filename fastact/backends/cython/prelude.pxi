@@ -18,6 +18,12 @@ cdef inline real pick(bint condition, real a, real b) noexcept nogil:
     return a if condition else b
 
 
+cdef inline real opaque(real bound) noexcept nogil:
+    """Knowing a bound, GCC works out what follows it twice, and blends the two."""
+    cdef volatile real hidden = bound
+    return hidden
+
+
 cdef inline uint32_t bitsf(float x) noexcept nogil:
     cdef uint32_t result = 0
     memcpy(&result, &x, sizeof(x))

@@ -102,6 +102,8 @@ class _Writer:
         if node.op in IMITATIONS:
             known = {Expr("input", node.format): arg for arg in args}
             return self.write([IMITATIONS[node.op](*known)], known)[0]
+        if node.op in ("at_least", "at_most") and args[1][0] == "(":
+            args = [args[0], self.assign(f"opaque({args[1]})", varies=False)]
         text = _SPELLINGS[node.op].format(*args, f=self._suffix, detail=node.detail)
         return self.assign(text, node.op in CONDITIONS, any(arg[0] == "v" for arg in args))
 

@@ -19,7 +19,9 @@ REGISTERS = 4  # in flight. 2 is 10% slower.
 ROOMY_REGISTERS = 6  # element-wise, among AVX-512's 32: 5% faster than 4, and as fast as 8
 TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
 LONG_COPY = 4096
-PREFETCH_BYTES = 65536  # the next tile of rows
+# How far to prefetch. Out of the cache, the first takes gelu from 0.65 to 0.95 of a copy's speed.
+ELEMENTS_AHEAD, ROWS_AHEAD = 4096, 65536  # bytes
+CACHE_LINE = 64
 
 Running = dict[Expr, list[Variables]]
 """For each reduction, one accumulator in all or one for each register."""
@@ -37,15 +39,27 @@ class Sweep:
         self.vectors, self.builder, self.tile, self.sweep = vectors, vectors.builder, tile, sweep
         self.slots = {node: slot for slot, node in enumerate(program.reductions)}
         self.totals = {node: total_for(node, vectors) for node in program.reductions}
-        self.operands = {i: tile.operand(i) for i in [*sweep.loads.values(), *sweep.stores]}
+        last = [each for each in program.passes if not each.once_per_row][-1]
+        self.later_stores = [
+            i for i in last.stores if i not in sweep.stores and not sweep.once_per_row
+        ]
+        used = [*sweep.loads.values(), *sweep.stores, *self.later_stores]
+        self.operands = {i: tile.operand(i) for i in used}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
             for index, node in enumerate(program.numbers)
         }
 
     def elementwise(self) -> None:
-        with counting(self.builder, self.tile.lines) as line:
+        builder, columns = self.builder, self.tile.columns
+        is_short = builder.icmp_signed("<", columns, columns.type(ELEMENTS_AHEAD // 2))
+        ahead = {  # a short line's successor may be anywhere
+            index: builder.select(is_short, operand.line_stride, columns.type(ELEMENTS_AHEAD))
+            for index, operand in self.operands.items()
+        }
+        with counting(builder, self.tile.lines) as line:
             for span in self.spans(ROOMY_REGISTERS if self.vectors.avx512 else REGISTERS):
+                self.prefetch(line, span, ahead)
                 self.step(line, span, _spread(self.numbers, span.starts), {})
 
     def copy(self) -> None:
@@ -70,6 +84,9 @@ class Sweep:
         per_row, lanes = self.sweep.per_row, [I32(lane) for lane in range(vectors.lanes)]
         memos = Variables.new(builder, [vectors.type] * len(per_row))
         finished = {node: self.start(node, lanes) for node in self.sweep.reductions}
+        # The long pass has time to spare for memory: the next tile's input, and its own output.
+        is_long = per_row and finished and 0 in self.sweep.loads.values()
+        ahead = {0: I32(ROWS_AHEAD)} | dict.fromkeys(self.later_stores, I32(0)) if is_long else {}
         with counting(builder, lines, step=vectors.lanes) as first:
             derived = self.recall([first])
             memos.write(derived[node][0] for node in per_row)
@@ -80,10 +97,7 @@ class Sweep:
                 running = {node: [self.start(node)] for node in finished}
                 line = builder.add(first, lane)
                 for span in self.spans():
-                    if (
-                        per_row and running and 0 in self.operands
-                    ):  # the long pass, with time to spare for memory
-                        self.prefetch(line, span)
+                    self.prefetch(line, span, ahead)
                     self.step(line, span, _spread(known, span.starts), running)
                 for node, (accumulator,) in running.items():
                     finished[node].at(lane).write(accumulator.read())
@@ -162,11 +176,14 @@ class Sweep:
         loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
 
-    def prefetch(self, line: ir.Value, span: Span) -> None:
-        operand = self.operands[0]
-        start = operand.line(self.builder, line, I16 if operand.half else self.vectors.scalar)
-        for column in span.starts:
-            self.vectors.prefetch(self.builder.gep(start, [column]), PREFETCH_BYTES)
+    def prefetch(self, line: ir.Value, span: Span, ahead: dict[int, ir.Value]) -> None:
+        """For each of these operands, so many bytes on."""
+        for index, distance in ahead.items() if span.masks[0] is None else ():
+            operand, bits = self.operands[index], self.vectors.format.bits
+            start = operand.line(self.builder, line, I16 if operand.half else self.vectors.scalar)
+            register_bytes = self.vectors.lanes * (2 if operand.half else bits // 8)
+            for column in span.starts[:: CACHE_LINE // register_bytes]:
+                self.vectors.prefetch(self.builder.gep(start, [column]), distance)
 
     def start(self, node: Expr, places: list[ir.Value] | None = None) -> Variables:
         """A new, empty accumulator, or an array with one at each of the places."""

@@ -81,8 +81,8 @@ class Vectors(Scalars):
             name = f"llvm.masked.store.{mangled(value.type)}.p0"
             self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
 
-    def prefetch(self, address: ir.Value, ahead: int) -> None:
+    def prefetch(self, address: ir.Value, ahead: ir.Value) -> None:
         """Start reading the memory this many bytes on. It need not exist."""
-        pointer = self.builder.gep(self.builder.bitcast(address, I8.as_pointer()), [I32(ahead)])
+        pointer = self.builder.gep(self.builder.bitcast(address, I8.as_pointer()), [ahead])
         for_reading, into_l1, as_data = I32(0), I32(3), I32(1)
         self.call("llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, into_l1, as_data)

@@ -98,6 +98,7 @@ FUSIONS: dict[str, Spelling] = {
 
 
 def _spelling(case: Case, ones: Any) -> Spelling:
+    value: Spelling
     if case.function in ROW_FUNCTIONS:
         value, derivative = partial(getattr(torch, case.function), dim=case.axis), None
     else:

@@ -6,7 +6,17 @@ PYTEST := $(BIN)/python -m pytest -q -n 2 --dist worksteal
 COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.px[di]') \
 	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/forms/*.py fastact/backends/cython/*.py)
 
-.PHONY: demo test lint benchmarks accuracy gpu-check clean
+define sanitized
+	rm -rf build/$(1) && mkdir -p build/$(1)
+	cp -r fastact tests conftest.py setup.py pyproject.toml README.md LICENSE build/$(1)
+	cd build/$(1) && CFLAGS=-fsanitize=$(1) LDFLAGS=-fsanitize=$(1) \
+		../../$(BIN)/python setup.py --quiet build_ext --inplace --force
+	cd build/$(1) && FASTACT_BACKEND=cython ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 \
+		OPENBLAS_NUM_THREADS=1 setarch -R env LD_PRELOAD=$$($(CC) -print-file-name=lib$(2).so) \
+		../../$(BIN)/python -m pytest -q -s -k "not (limits or idle or njit or script)" $(3)
+endef
+
+.PHONY: demo test lint benchmarks accuracy sanitize gpu-check clean
 .SECONDARY:
 
 demo: .venv/built
@@ -15,7 +25,7 @@ demo: .venv/built
 test: .venv/built .venv/extra-test
 	$(PYTEST)
 	FASTACT_BACKEND=cython $(PYTEST) tests/catalogue tests/dispatch tests/backends/test_layouts.py \
-		tests/backends/test_memory.py
+		tests/backends/test_memory.py tests/backends/test_threads.py tests/containers tests/stress
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check
@@ -30,6 +40,12 @@ benchmarks: .venv/built .venv/extra-bench
 # Every float32 input, and a million points against mpmath, for each function.
 accuracy: .venv/built .venv/extra-test
 	$(BIN)/python -m tests.accuracy
+
+# Each builds a copy of its own. The Cython back end runs, because its loops are instrumented too.
+sanitize: .venv/built .venv/extra-test
+	$(call sanitized,address,asan,tests/backends/test_layouts.py tests/stress/test_properties.py \
+		tests/backends/test_threads.py tests/catalogue/test_losses.py tests/custom/test_decorator.py)
+	$(call sanitized,thread,tsan,tests/backends/test_threads.py)
 
 # Uses $(PYTHON) as it is, with no download. It needs the test and build packages, CuPy and PyTorch.
 gpu-check:

@@ -4,14 +4,13 @@ The two versions differ only in gelu and softmax. Needs `pip install ".[examples
 90 MB of weights from Hugging Face the first time.
 """
 
-import timeit
 from functools import partial
 
 import numpy as np
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
 from scipy import special
-from threadpoolctl import threadpool_limits
+from timing import compare
 from tokenizers import Tokenizer
 
 import fastact as fa
@@ -109,20 +108,16 @@ def main():
 
     plain = partial(Encoder(weights, plain_gelu, plain_softmax), ids, present)
     fused = partial(Encoder(weights, fused_gelu, fused_softmax), ids, present)
-    with threadpool_limits(1):
-        embeddings = fused()
-        difference = abs(embeddings - plain()).max()
-        turns = [[timeit.timeit(version, number=1) for version in (plain, fused)] for _ in range(7)]
-    plain_time, fused_time = np.min(turns, axis=0)
+    embeddings = fused()
+    difference = abs(embeddings - plain()).max()
 
     similarity = embeddings @ embeddings.T
     np.fill_diagonal(similarity, -1)
     nearest = similarity.argmax(axis=1)
     for index in range(0, len(SENTENCES), 2):
         print(f"{SENTENCES[index]}\n    nearest: {SENTENCES[nearest[index]]}")
-    print(f"\n{len(ids)} x {ids.shape[1]} tokens, one BLAS thread")
-    print(f"NumPy and SciPy: {plain_time * 1e3:6.1f} ms")
-    print(f"with fastact:    {fused_time * 1e3:6.1f} ms, {plain_time / fused_time:.2f}x as fast")
+    print(f"\n{len(ids)} x {ids.shape[1]} tokens, one thread")
+    compare(plain, fused)
     print(f"largest difference between their embeddings: {difference:.1e}")
     return difference, nearest
 

@@ -22,6 +22,8 @@ from fastact.dispatch.gated import gated
 from fastact.dispatch.logsumexp import LogSumExp
 from fastact.dispatch.losses import SigmoidCrossEntropy, SoftmaxCrossEntropy
 from fastact.dispatch.rows import RowFunction
+from fastact.guide.diagnosis import diagnose
+from fastact.guide.plotting import plot
 
 if TYPE_CHECKING:  # which cannot follow the loop below
     from fastact.catalogue.exponential import *  # noqa: F403
@@ -54,12 +56,14 @@ __all__ = [
     "activation",
     "activations",
     "backend_for",
+    "diagnose",
     "gated",
     "geglu",
     "get_num_threads",
     "glu",
     "log_softmax",
     "logsumexp",
+    "plot",
     "reglu",
     "set_num_threads",
     "sigmoid_cross_entropy",

@@ -4,6 +4,7 @@ import platform
 from importlib import metadata
 
 from fastact.backends import selection
+from fastact.backends.cpu.threads import get_num_threads
 
 
 def describe() -> str:
@@ -16,6 +17,7 @@ def describe() -> str:
         "Numba": _version("numba"),
         "CPU back end": f"{name}, because {reason}",
         "instruction set": selection.compiler().instruction_set(),
+        "threads": str(get_num_threads()),
         "numba-cuda": f"{numba_cuda} (device arrays need it)",
     }
     return "\n".join(f"{label + ':':17}{text}" for label, text in rows.items())

@@ -1,7 +1,6 @@
 """Which CPU back end compiles the kernels."""
 
 import os
-import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,13 @@ from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from fastact.backends.common.compiling import undisturbed
+
 NAMES = ("numba", "cython")
 
 REQUESTED: ContextVar[str | None] = ContextVar("fastact_backend", default=None)
 EVER_REQUESTED: set[str] = set()
 """While it is empty a call need not read REQUESTED, which takes a tenth of a small call's time."""
-_deciding = threading.RLock()
 
 
 class Choice(NamedTuple):
@@ -42,7 +42,7 @@ def use_backend(name: str) -> Iterator[None]:
 def current() -> Choice:
     if name := REQUESTED.get():
         return Choice(name, "use_backend asks for it")
-    with _deciding:  # so that threads do not each report a broken Numba
+    with undisturbed():  # so that threads do not each report a broken Numba
         return _default()
 
 
@@ -69,6 +69,7 @@ def _available(name: str, what: str) -> str:
 
 
 @cache
+@undisturbed()
 def numba_problem() -> tuple[str, bool]:
     """Why Numba cannot be used, if it cannot, and whether that is a fault."""
     try:

@@ -7,8 +7,8 @@ from functools import cache
 from math import inf
 
 from fastact.custom.jets import Jet, jet
-from fastact.custom.operations import OPERATIONS, constant
-from fastact.expr.graph import Expr
+from fastact.custom.operations import OPERATIONS
+from fastact.expr.graph import Expr, constant
 
 
 class Node:

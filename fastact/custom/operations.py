@@ -11,15 +11,11 @@ from fastact.custom.jets import Jet, chain, jet, negated, plus, product, quotien
 from fastact.expr import logarithms
 from fastact.expr.elementary import keep_nan
 from fastact.expr.exponentials import exp_of_any
-from fastact.expr.graph import Expr, at_least, at_most, equal, sqrt, where
+from fastact.expr.graph import Expr, at_least, at_most, constant, equal, sqrt, where
 from fastact.expr.logarithms import at_the_ends
 from fastact.expr.normal import ERF_SLOPE, error_functions
 
 MOST_MULTIPLIED = 16  # a larger whole power is better left to a logarithm
-
-
-def constant(value: float, like: Expr) -> Expr:
-    return Expr("constant", like.format, detail=value)
 
 
 def _of(formula: Callable[..., Any]) -> Callable[[Jet], Jet]:

@@ -12,7 +12,8 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from fastact.custom.jets import Jet, chain
 from fastact.custom.nodes import Node, recorded
-from fastact.custom.operations import COMPARISONS, OPERATIONS, constant
+from fastact.custom.operations import COMPARISONS, OPERATIONS
+from fastact.expr.graph import constant
 
 ALLOWED = (
     "arithmetic, comparisons, **, np.where, clip, maximum, minimum, abs, sign, sqrt, square, exp, "

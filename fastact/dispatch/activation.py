@@ -11,6 +11,7 @@ from fastact.dispatch.parameters import Parameters
 from fastact.dispatch.public import Public
 from fastact.dispatch.ufuncs import ufunc_of
 from fastact.forms.elementwise import ElementwiseForms, elementwise_forms
+from fastact.guide.properties import Properties, properties_of
 
 
 class Activation(Public, Calls):
@@ -40,6 +41,11 @@ class Activation(Public, Calls):
     def grad_ufunc(self) -> np.ufunc:
         """f' as a NumPy ufunc, at the default parameters. It needs Numba."""
         return ufunc_of(self, is_grad=True)
+
+    @cached_property
+    def properties(self) -> Properties:
+        """Its range, slope and so on at the default parameters, worked out from the function."""
+        return properties_of(self)
 
     def _forms(self, choices: tuple[str, ...]) -> ElementwiseForms:
         return elementwise_forms(self._definition, choices)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastact.backends import selection
+from fastact.backends.common.compiling import undisturbed
 from fastact.backends.common.ramp import Ramp
 from fastact.backends.cpu.executor import Executor
 from fastact.containers import Request, adapter_for, is_container
@@ -116,6 +117,7 @@ def _run_on_device(
 
 
 @cache
+@undisturbed()
 def _device_executor(form: Form) -> Any:
     try:
         from fastact.backends.cuda.executor import DeviceExecutor

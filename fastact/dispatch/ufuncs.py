@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from fastact.backends import selection
+from fastact.backends.common.compiling import undisturbed
 from fastact.dispatch.quiet import quietened
 
 
+@undisturbed()
 def ufunc_of(activation: Any, is_grad: bool) -> np.ufunc:
     if problem := selection.numba_problem()[0]:
         raise ImportError(f"a ufunc needs Numba, but {problem}")

@@ -88,6 +88,10 @@ def apply(op: str, *operands: Value, detail: Any = None) -> Expr:
     return Expr(op, format, args, detail)
 
 
+def constant(value: float, like: Expr) -> Expr:
+    return Expr("constant", like.format, detail=float(value))
+
+
 def fma(a: Value, b: Value, c: Value) -> Expr:
     """a * b + c, rounded once. Nothing else is ever fused."""
     return apply("fma", a, b, c)

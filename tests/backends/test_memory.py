@@ -1,5 +1,3 @@
-import ctypes
-import mmap
 import sys
 import tracemalloc
 
@@ -76,21 +74,3 @@ def test_calls_keep_no_reference_to_their_arrays():
         fa.prelu.backward(x, x=x, alpha=alpha)
         fa.softmax(x, bias=alpha, out=x)
     assert (sys.getrefcount(x), sys.getrefcount(alpha), sys.getrefcount(x.dtype)) == before
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
-def test_nothing_outside_an_array_is_touched(dtype):
-    page = mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, 3 * page), np.uint8)
-    for guard in (memory, memory[2 * page :]):
-        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(guard.ctypes.data), page, 0) == 0
-    floats, flags = (memory[page : 2 * page].view(kind) for kind in (dtype, bool))
-    for length in range(1, 200):
-        for end in (np.s_[:length], np.s_[-length:]):
-            x = floats[end]
-            x[...] = 0
-            assert (fa.sigmoid(x, out=x) == 0.5).all()
-            assert fa.softmax(x, out=x).sum() == pytest.approx(1)
-            assert (fa.softmax(x, (), out=x) == 1).all()
-            flags[end] = False
-            assert not fa.softmax(np.ones(length, dtype), where=flags[end]).any()

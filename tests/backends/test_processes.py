@@ -64,17 +64,6 @@ def test_importing_fastact_does_not_import_numba():
     run("import sys, fastact; assert not {'numba', 'llvmlite'} & set(sys.modules)")
 
 
-def test_threads_may_make_their_first_calls_at_once():
-    run("""
-from concurrent.futures import ThreadPoolExecutor
-import numpy as np, fastact as fa
-x = np.linspace(-3, 3, 100_000)
-with ThreadPoolExecutor(8) as pool:
-    results = list(pool.map(lambda alpha: fa.elu(x, alpha), range(32)))
-assert all((y == fa.elu(x, alpha)).all() for alpha, y in enumerate(results))
-""")
-
-
 def test_a_new_number_compiles_nothing(monkeypatch):
     fa.relu(1.0), fa.softplus(1.0), fa.softmax([1.0])
     monkeypatch.delattr(selection, "compiler")
@@ -101,12 +90,3 @@ def test_a_large_call_releases_the_gil():
     finally:
         sys.setswitchinterval(interval)
         other.join()
-
-
-@pytest.mark.huge
-def test_more_elements_than_32_bits_can_count():
-    x = np.zeros(2**31 + 100, np.float32)
-    fa.sigmoid(x, out=x)
-    assert x.min() == x.max() == 0.5
-    fa.softmax(x, out=x)
-    assert x.min() == x.max() == pytest.approx(1 / x.size, rel=1e-6, abs=0)

@@ -48,8 +48,7 @@ class Emulated(Device):
         return self.at(address + offset, like.shape, like.dtype, like.strides)
 
     def get(self, array):
-        block, offset = self.driver.memory.locate(array.address)
-        return np.ndarray(array.shape, array.numpy_dtype, block, offset, array.strides).copy()
+        return stand_ins.to_host(self.driver, array)
 
 
 class Real(Device):

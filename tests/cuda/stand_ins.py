@@ -127,11 +127,17 @@ class Array:
         } | self.extra
 
 
+def to_host(driver, array):
+    block, offset = driver.memory.locate(array.address)
+    return np.ndarray(array.shape, array.numpy_dtype, block, offset, array.strides).copy()
+
+
 def numba_cuda(driver):
     def device_array(shape, dtype, strides, stream):
         address = driver.allocate(math.prod(shape) * np.dtype(dtype).itemsize)
         array = Array(address, shape, dtype, strides, stream=stream.handle if stream else None)
         array.stream, array.__cuda_ndarray__ = stream, True
+        array.copy_to_host = lambda: to_host(driver, array)
         return array
 
     return SimpleNamespace(
@@ -149,6 +155,9 @@ def cupy(driver):
         def __init__(self, shape, dtype, memptr, strides):
             super().__init__(memptr.ptr, shape, dtype, strides)
             self.data = memptr
+
+        def get(self):
+            return to_host(driver, self)
 
     def get_current_stream(device):
         return SimpleNamespace(ptr=driver.current_streams.get(device, 0))
@@ -183,6 +192,9 @@ def torch(driver):
 
         def stride(self):
             return tuple(stride // self.numpy_dtype.itemsize for stride in self.strides)
+
+        def double(self):
+            return SimpleNamespace(cpu=lambda: to_host(driver, self).astype(float))
 
         def is_neg(self):
             return False

@@ -209,3 +209,19 @@ def test_a_label_out_of_range_gives_a_nan_loss(device):
     labels = np.array([1, 4, -1, 2**32 + 1, -(2**63)])
     loss = device.run(fa.softmax_cross_entropy, np.zeros((5, 4), np.float32), labels)
     assert np.isnan(loss).tolist() == [False, True, True, True, True]
+
+
+@pytest.mark.parametrize("dtype", ALL_TYPES)
+def test_a_users_activation(device, dtype, rng):
+    f = fa.activation(
+        lambda x, p=1.5: np.where(x > 0, x**p + np.log(x), np.sqrt(1 - x)) + np.exp(x)
+    )
+    x = rng.uniform(-3, 3, 256).astype(dtype)
+    for got, exact in zip(device.run(f.value_and_grad, x), f.value_and_grad(x), strict=True):
+        assert_rounded(got, exact.astype(float), dtype in HALVES, at_least=1)
+
+
+def test_diagnose(any_library, rng):
+    z = rng.normal(-2, 1, (40, 24)).astype(np.float32)
+    found, expected = fa.diagnose(fa.relu, any_library.put(z)), fa.diagnose(fa.relu, z)
+    assert found[:5] == pytest.approx(expected[:5], rel=1e-5)

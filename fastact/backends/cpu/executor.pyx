@@ -10,6 +10,7 @@ from fastact.backends.common.layout cimport Shape
 from fastact.backends.common.overlap cimport check_apart
 from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
+from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
 from fastact.backends.cpu.plan cimport Plan, make_plan
 from fastact.backends.cpu.staging cimport Block, gather
 from fastact.backends.cpu.walk cimport walk
@@ -17,6 +18,7 @@ from fastact.backends.cpu.walk cimport walk
 import numpy as np
 
 from fastact.backends import selection
+from fastact.backends.common.compiling import undisturbed
 from fastact.backends.cpu.threads import allowed as allowed_threads
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
@@ -132,6 +134,7 @@ cdef void convert_scalars(Job *job, tuple inputs, double *converted) noexcept:
 
 cdef int execute(Executor self, Job *job, double *numbers) except -1:
     cdef Plan plan
+    cdef fenv_t mode
     cdef Py_ssize_t rows = 1, length = 1
     cdef int axis, index
     for axis in range(job.ndim):
@@ -154,7 +157,16 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
         make_plan(job, &plan)
     cdef double worth = <double>rows * length * compiled.cost / WORK_PER_THREAD
     cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
-    return walk(job, &plan, &compiled.kernel, numbers, rows * length, threads)
+    # Another library may have turned this on. A normal result can have a subnormal step.
+    cdef bint flushes = flushes_to_zero()
+    if flushes:
+        fegetenv(&mode)
+        fesetenv(FE_DFL_ENV)
+    try:
+        return walk(job, &plan, &compiled.kernel, numbers, rows * length, threads)
+    finally:
+        if flushes:
+            fesetenv(&mode)
 
 
 cdef Compiled kernel_for(Executor self, Job *job, bint across):
@@ -171,7 +183,9 @@ cdef Compiled kernel_for(Executor self, Job *job, bint across):
     cdef Compiled compiled = self.latest
     if compiled is None or compiled.key != key:
         if key not in self.kernels:
-            self.kernels[key] = compile_for(self, job, across, halves)
+            with undisturbed():
+                if key not in self.kernels:  # which another thread may have seen to meanwhile
+                    self.kernels[key] = compile_for(self, job, across, halves)
         compiled = self.kernels[key]
         compiled.key, self.latest = key, compiled
     return compiled

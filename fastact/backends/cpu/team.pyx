@@ -15,11 +15,7 @@ from cpython.pythread cimport (
 )
 from libc.math cimport INFINITY
 
-cdef extern from "<fenv.h>" nogil:
-    ctypedef struct fenv_t:
-        pass
-    int fegetenv(fenv_t *)
-    int fesetenv(fenv_t *)
+from fastact.backends.cpu.mode cimport fegetenv, fenv_t, fesetenv
 
 cdef extern from "<time.h>" nogil:
     struct timespec:

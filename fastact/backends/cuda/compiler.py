@@ -10,6 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from fastact.backends.common.compiling import undisturbed
 from fastact.backends.cuda.blueprint import Blueprint
 from fastact.backends.cuda.kernel import Kernel
 from fastact.backends.cuda.toolkit import cuda, intrinsic
@@ -33,6 +34,7 @@ class Compiled(NamedTuple):
     """This is what gets loaded: a driver refuses PTX from a toolkit newer than itself."""
 
 
+@undisturbed()
 def compile_kernel(program: Program, blueprint: Blueprint, capability: tuple[int, int]) -> Compiled:
     # Numba spreads a tuple over the kernel's parameters.
     fields = [_NUMBA_TYPES[kind] for kind in blueprint.argument_types(len(program.numbers))]

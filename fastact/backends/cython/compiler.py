@@ -38,7 +38,7 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     return Runner(program.format.bits // 8, across, sweeps, _built()["take"])
 
 
-def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[Any, ...]]]:
+def _describe(program: Program, sweep: Pass) -> dict[str, Any]:
     """Every array in the pass gets a slot. See `Sweep` in runner.pyx."""
     stages, new = stages_of(sweep), count()
     totals = {node: next(new) for node in sweep.totals}
@@ -67,6 +67,7 @@ def _describe(program: Program, sweep: Pass) -> dict[str, list[tuple[Any, ...]]]
         ],
         "stores": [(made[node], operand, 0) for operand, node in sweep.stores.items()],
         "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
+        "slots": next(new),
     }
 
 

@@ -4,5 +4,5 @@ class Runner:
     address: int
     context: int
     def __init__(
-        self, size: int, across: bool, sweeps: list[dict[str, list[tuple[Any, ...]]]], take: int
+        self, size: int, across: bool, sweeps: list[dict[str, Any]], take: int
     ) -> None: ...

@@ -75,7 +75,7 @@ cdef class Runner:
     def __init__(self, size, across, sweeps, take):
         self.memory = []
         cdef Sweep *sweep = <Sweep *>self.allocate(len(sweeps) * sizeof(Sweep))
-        slots = 1 + max([max(step[3:]) for given in sweeps for step in given["steps"]])
+        slots = max([given["slots"] for given in sweeps])
         if slots > MOST_SLOTS:
             raise ValueError(f"the formula holds {slots} values at once, but may hold {MOST_SLOTS}")
         chunk_bytes = min(BUFFER_BYTES // slots, MOST_CHUNK_BYTES) // 64 * 64

@@ -1,0 +1,13 @@
+# The floating-point mode of a thread.
+
+cdef extern from "<fenv.h>" nogil:
+    ctypedef struct fenv_t:
+        pass
+    const fenv_t *FE_DFL_ENV
+    int fegetenv(fenv_t *)
+    int fesetenv(const fenv_t *)
+
+
+cdef inline bint flushes_to_zero() noexcept nogil:
+    cdef volatile double smallest_normal = 2.2250738585072014e-308
+    return 1.5 * smallest_normal - smallest_normal == 0

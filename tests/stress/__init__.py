@@ -1,0 +1,1 @@
+"""`make test` runs these on both CPU back ends."""

@@ -23,7 +23,7 @@ def corners(ax, points, labels):
 def collapse(left, right):
     """How far three layers are from the best single matrix."""
     rng, misfit = np.random.default_rng(3), {}
-    weights, ticks = rng.normal(size=(3, 2, 2)), np.linspace(-1, 1, 41)
+    weights, ticks = rng.normal(1.2 * np.eye(2), 0.25, (3, 2, 2)), np.linspace(-1, 1, 41)
     plane = np.stack(np.meshgrid(ticks, ticks), axis=-1)
     for f, ax in ((fa.linear, left), (fa.tanh, right)):
         h = f(f(f(plane @ weights[0]) @ weights[1]) @ weights[2])

@@ -16,7 +16,7 @@ define sanitized
 		../../$(BIN)/python -m pytest -q -s -k "not (limits or idle or njit or script)" $(3)
 endef
 
-.PHONY: demo test lint benchmarks accuracy sanitize gpu-check clean
+.PHONY: demo test lint docs benchmarks accuracy sanitize gpu-check clean
 .SECONDARY:
 
 demo: .venv/built
@@ -31,6 +31,9 @@ lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+docs: .venv/extra-docs
+	$(BIN)/mkdocs build --strict
 
 # The asv suite on the working tree, beside every peer. OpenBLAS is left to pick its own kernels.
 benchmarks: .venv/built .venv/extra-bench

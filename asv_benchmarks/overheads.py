@@ -1,5 +1,6 @@
 """What a call costs beyond its arithmetic: layouts, small arrays and starting up."""
 
+from fastact.bench import threads
 from fastact.bench.cases import FUNCTIONS
 from fastact.bench.overheads import LAYOUTS, overheads
 from fastact.bench.timing import level_the_field
@@ -27,6 +28,17 @@ class Overheads:
         return costs[function]["32M"]
 
 
+class Threads:
+    timeout = 900
+
+    def setup_cache(self):
+        return {name: threads.gains(threads.CASES[name]) for name in some(threads.CASES)}
+
+    @tracked("times one thread's speed", function=some(threads.CASES), case=threads.COLUMNS)
+    def track_gain(self, gains, function, case):
+        return gains[function][case]
+
+
 class StartUp:
     """Each gives the code to time in a new interpreter, and then the code that runs before it."""
 
@@ -35,6 +47,10 @@ class StartUp:
 
     def timeraw_first_call(self):
         return "fastact.gelu([1.0])", "import fastact"
+
+    def timeraw_import_and_first_call_on_cython(self):
+        setup = "import os, numpy; os.environ['FASTACT_BACKEND'] = 'cython'"
+        return "import fastact; fastact.gelu([1.0])", setup
 
     def timeraw_next_kernel(self):
         return "fastact.gelu.value_and_grad([1.0])", "import fastact; fastact.relu(1.0)"

@@ -14,7 +14,7 @@ from fastact.backends.selection import use_backend
 from fastact.catalogue import entries as _entries
 from fastact.catalogue import rows as _rows
 from fastact.catalogue.definition import Elementwise as _Elementwise
-from fastact.custom.decorator import _restore_activation, activation  # noqa: F401
+from fastact.custom.decorator import _activation_from, activation  # noqa: F401
 from fastact.dispatch.activation import Activation
 from fastact.dispatch.activation import activation_of as _activation_of
 from fastact.dispatch.arrays import backend_for

@@ -10,6 +10,7 @@ from fastact.guide.listing import catalogue
 from fastact.info import describe
 
 USUAL_TABLES = ("value", "value_and_grad", "rows")
+OTHER_TABLES = ("overheads", "threads")
 TYPES = ("float32", "float64", "float16", "bfloat16")
 
 
@@ -32,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     bench = command("bench", "this machine's speed and error, beside the installed peers", _bench)
     bench.add_argument("functions", nargs="*", metavar="FUNCTION", help="(default: all)")
     bench.add_argument(
-        "--tables", nargs="+", choices=[*tables(), "overheads", "all"], default=USUAL_TABLES
+        "--tables", nargs="+", choices=[*tables(), *OTHER_TABLES, "all"], default=USUAL_TABLES
     )
     bench.add_argument("--dtype", choices=TYPES, default="float32")
     bench.add_argument("--threads", type=int, default=1, help="for every library (default: 1)")
@@ -59,5 +60,5 @@ def _bench(options: argparse.Namespace) -> None:
     if options.gpu:
         import_module("fastact.bench.gpu").report(functions, options.dtype)
         return
-    titles = [*tables(), "overheads"] if "all" in options.tables else options.tables
+    titles = [*tables(), *OTHER_TABLES] if "all" in options.tables else options.tables
     import_module("fastact.bench.report").report(functions, titles, options.dtype, options.threads)

@@ -1,7 +1,7 @@
 """One call to time: its function, its arrays, and fastact's spelling of it."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -29,6 +29,18 @@ LAYOUTS: dict[str, Callable[[Any], Any]] = {
     "stride 4": lambda x: x.repeat(4, axis=-1)[..., ::4],
     "unaligned": lambda x: np.append(x.flat[:1], x)[1:].reshape(x.shape),
 }
+
+
+def users_mish(xp: Any, x: Any) -> Any:
+    """An expression that fastact and the peers' compilers each get as it is."""
+    return x * xp.tanh(xp.log1p(xp.exp(x)))
+
+
+@cache
+def _function(name: str) -> Any:
+    if name == "users_mish":
+        return fa.activation(lambda x: users_mish(np, x))
+    return getattr(fa, "gelu" if name.startswith("gelu") else name)
 
 
 class Case(NamedTuple):
@@ -65,7 +77,7 @@ class Case(NamedTuple):
     def on(self, x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Callable[[], Any]:
         """fastact's call on these arrays, ready to run."""
         form = self.function.partition("gelu_")[2]
-        function = getattr(fa, "gelu" if form else self.function)
+        function = _function(self.function)
         call = function if self.call == "value" else getattr(function, self.call)
         named = {
             name: v for name, v in [("bias", bias), ("out", rest.pop("out", None))] if v is not None

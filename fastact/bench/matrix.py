@@ -50,6 +50,7 @@ def _fusions(dtype: str) -> Table:
     loss = partial(_in_rows, "softmax_cross_entropy", "value_and_grad")
     return _by_size({
         "swiglu.backward": partial(Case, "swiglu", "backward", dtype=dtype),
+        "a user's mish": partial(Case, "users_mish", "value_and_grad", dtype=dtype),
         "sigmoid loss": partial(Case, "sigmoid_cross_entropy", "value_and_grad", dtype=dtype),
         **{f"softmax loss, {n:,}": partial(loss, n, dtype) for n in (10, 1000, 50_000)},
     })  # fmt: skip

@@ -8,10 +8,13 @@ from fastact.bench.error import worst_ulps
 from fastact.bench.matrix import Table, tables
 from fastact.bench.overheads import LAYOUTS, overheads
 from fastact.bench.table import header, progress, row
+from fastact.bench.threads import CASES, COLUMNS, gains
 from fastact.bench.timing import best_peer, everyone, level_the_field, race
 
 
 def report(functions: Sequence[str], titles: Sequence[str], dtype: str, threads: int) -> None:
+    if "threads" in titles:
+        _threads()
     level_the_field(threads)
     print(f"{dtype}, on {threads} thread{'s' * (threads > 1)}.")
     print("A speed-up is over that case's best peer. The peer named is the best in the last case.")
@@ -59,6 +62,16 @@ def _overheads(functions: Sequence[str], dtype: str) -> None:
     for done, name in enumerate(functions):
         progress(done, len(functions), name)
         row(name, [f"{cost:.2f}" for cost in overheads(name, dtype).values()], widths)
+
+
+def _threads() -> None:
+    print("The speed on every CPU over that on one thread, alone and in a loop of f(x @ w).")
+    widths = list(map(len, COLUMNS))
+    header("threads", COLUMNS, widths)
+    for done, (name, case) in enumerate(CASES.items()):
+        progress(done, len(CASES), name)
+        row(name, [f"{gain:.2f}" for gain in gains(case).values()], widths)
+    print()
 
 
 def _figures(values: Iterable[float], style: str) -> str:

@@ -32,7 +32,7 @@ def silu(x: Expr, beta: Expr = number(1.0)) -> tuple[Expr, ...]:
     Examples
     --------
     >>> fa.silu.value_and_grad(np.array([-np.inf, 0.0]))
-    (array([-0.,  0.]), array([-0. ,  0.5]))
+    (array([0., 0.]), array([0. , 0.5]))
     """
     finite = clamp(x, -x.format.largest, x.format.largest)
     z = beta * where(equal(beta, 0), finite, x)

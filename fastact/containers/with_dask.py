@@ -16,11 +16,8 @@ def adapt(request: Request) -> list[Any]:
     if any(out is not None for out in request.outs):
         raise TypeError("out was given with a Dask array, but a lazy result has nowhere to go yet")
     form = request.form
-    arrays = {
-        name: da.asarray(a, asarray=False) if isinstance(a, np.ndarray) else da.asarray(a)
-        for name, a in request.inputs.items()
-        if a is not None
-    }
+    given = {name: array for name, array in request.inputs.items() if array is not None}
+    arrays = {name: _lazy(array) for name, array in given.items()}
     ndim = max(map(len, request.shapes().values()))
     everywhere, along = tuple(range(ndim)), request.row_axes(ndim)
     rows = everywhere if form.keepdims else tuple(i for i in everywhere if i not in along)
@@ -34,11 +31,9 @@ def adapt(request: Request) -> list[Any]:
     task = partial(_block, request.again, [*request.inputs], [*arrays], form.outputs, request.axis)
     # Bad input is refused now, by a call on one element of each.
     samples = task(
-        *(
-            np.zeros_like(a._meta, shape=(1,) * a.ndim) if a.ndim else np.zeros((), a.dtype)
-            for a in arrays.values()
-        )
+        *(np.zeros_like(array._meta, shape=(1,) * array.ndim) for array in arrays.values())
     )
+    _check_shapes(arrays, places)
     # The name is new each time, because a function that is redefined keeps its own.
     name = f"fastact-{uuid4().hex}"
     pairs = [part for key, array in arrays.items() for part in (array, places[key])]
@@ -59,11 +54,31 @@ def adapt(request: Request) -> list[Any]:
     return results
 
 
+def _lazy(array: Any) -> Any:
+    return (
+        da.from_array(array, asarray=False) if isinstance(array, np.ndarray) else da.asarray(array)
+    )
+
+
+def _check_shapes(arrays: dict[str, Any], places: dict[str, tuple[int, ...]]) -> None:
+    lengths: dict[int, int] = {}
+    for name, array in arrays.items():
+        for axis, length in zip(places[name], array.shape, strict=False):
+            if (
+                length != 1
+                and not math.isnan(length)
+                and lengths.setdefault(axis, length) != length
+            ):
+                shapes = ", ".join(f"{key} {each.shape}" for key, each in arrays.items())
+                raise ValueError(f"the shapes {shapes} must broadcast together, but do not")
+
+
 def _whole_rows(array: Any, place: tuple[int, ...], along: tuple[int, ...]) -> Any:
     own = [index for index, axis in enumerate(place) if axis in along]
     if math.prod(array.numblocks[index] for index in own) == 1:
         return array
-    return array.rechunk({index: -1 if index in own else "auto" for index in range(array.ndim)})
+    others = {} if math.isnan(array.size) else dict.fromkeys(range(array.ndim), "auto")
+    return array.rechunk(others | dict.fromkeys(own, -1))
 
 
 def _block(

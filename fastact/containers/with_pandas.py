@@ -1,45 +1,28 @@
-"""pandas' Series and DataFrames: aligned as its arithmetic aligns them. NA is a masked value."""
+"""pandas' Series and DataFrames, aligned as its arithmetic aligns them."""
 
-from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fastact.containers.pandas_columns import dtypes_of, is_nullable, labelled_like, values_of
 from fastact.containers.request import Request
 
 LABELLED = (pd.Series, pd.DataFrame)
+Axes = dict[int, Any]
+"""The labels of each axis that has any."""
 
 
 def adapt(request: Request) -> list[Any]:
-    form, labelled = request.form, request.holding(LABELLED)
-    if not labelled:
+    form = request.form
+    if not request.holding(LABELLED):
         raise TypeError("out has labels, but no input has any to match with them")
-    ndim = max(map(len, request.shapes().values()))
     if isinstance(request.axis, str) and request.axis in ("index", "columns"):
         request = request._replace(axis=int(request.axis == "columns"))
+    ndim = max(map(len, request.shapes().values()))
     along = request.row_axes(ndim) if form.has_axis else ()
-    rows = [axis for axis in range(ndim) if axis not in along]
-    # The axes that each one labels. As in a DataFrame's arithmetic, a Series labels the last.
-    places = {
-        name: (rows if name in form.per_row and a.ndim <= len(rows) else range(ndim))[-a.ndim :]
-        for name, a in labelled.items()
-    }
-    given: dict[int, list[Any]] = {}
-    for name, array in labelled.items():
-        for axis, index in zip(places[name], array.axes, strict=False):
-            given.setdefault(axis, []).extend(
-                [] if name in form.per_row and axis in along else [index]
-            )
-    axes = {axis: reduce(_joined, indexes) for axis, indexes in given.items() if indexes}
-    for name, array in labelled.items():
-        for own, axis in enumerate(places[name]):
-            if not (name in form.per_row and axis in along) and not array.axes[own].equals(
-                axes[axis]
-            ):
-                fill = {"fill_value": False} if name in form.masks else {}
-                array = labelled[name] = array.reindex(axes[axis], axis=own, **fill)
-    inputs = {name: _values(name, array) for name, array in labelled.items()}
+    labelled, axes = _aligned(request, ndim, along)
+    inputs = {name: values_of(name, array) for name, array in labelled.items()}
     for name in labelled.keys() & form.per_row:
         if form.keepdims and inputs[name].ndim < ndim:
             inputs[name] = np.expand_dims(inputs[name], along)
@@ -52,68 +35,79 @@ def adapt(request: Request) -> list[Any]:
     if form.summed_to:
         each[1] = labelled[form.summed_to].axes if form.summed_to in labelled else None
     elif form.row_output is not None:
-        kept = range(ndim) if form.keepdims else rows
-        each[form.row_output] = [axes[axis] if axis in rows else pd.RangeIndex(1) for axis in kept]
-    for out, labels in zip(request.outs, each, strict=True):
-        _check_out(out, labels or [])
+        kept = [axis for axis in range(ndim) if form.keepdims or axis not in along]
+        each[form.row_output] = [pd.RangeIndex(1) if i in along else axes[i] for i in kept]
+    _check_outs(request.outs, each)
     results = request.run(inputs, [None if isinstance(o, LABELLED) else o for o in request.outs])
-    wrapped = [_like(lead, result, labels) for result, labels in zip(results, each, strict=True)]
-    for out, result in zip(request.outs, wrapped, strict=True):
-        if isinstance(out, LABELLED):  # pandas lends its memory only for reading
-            out.iloc[:] = result
+    wrapped = [labelled_like(lead, *pair) for pair in zip(results, each, strict=True)]
+    _fill(
+        [pair for pair in zip(request.outs, wrapped, strict=True) if isinstance(pair[0], LABELLED)]
+    )
     return wrapped
 
 
-def _joined(a: Any, b: Any) -> Any:
-    return a if a.equals(b) else a.join(b, how="outer")
+def _aligned(request: Request, ndim: int, along: tuple[int, ...]) -> tuple[dict[str, Any], Axes]:
+    labelled, axes = request.holding(LABELLED), Axes()
+    # What goes by position needs the first one's labels to stay where they are, as `x += b` does.
+    others = (given for given in request.inputs.values() if not isinstance(given, LABELLED))
+    is_fixed = any(map(np.ndim, others)) or any(out is not None for out in request.outs)
+    for axis in range(ndim):
+        owners = {}
+        for name, array in labelled.items():
+            is_per_row = name in request.form.per_row
+            places = [
+                i for i in range(ndim) if not (is_per_row and array.ndim < ndim and i in along)
+            ]
+            places = places[-array.ndim :]  # as in a DataFrame's arithmetic, a Series has the last
+            if axis in places and not (is_per_row and axis in along):
+                owners[name] = places.index(axis)
+        indexes = {name: labelled[name].axes[own] for name, own in owners.items()}
+        if indexes:
+            axes[axis], *rest = indexes.values()
+            if not all(map(axes[axis].equals, rest)):
+                table = _positions(indexes, "left" if is_fixed else "outer")
+                axes[axis], has_na = table.index, any(map(is_nullable, labelled.values()))
+                for name, own in owners.items():
+                    is_mask = name in request.form.masks
+                    labelled[name] = _moved(labelled[name], own, table[name], is_mask, has_na)
+    return labelled, axes
 
 
-def _dtypes(array: Any) -> set[Any]:
-    return set(array.dtypes) if array.ndim == 2 else {array.dtype}
+def _positions(indexes: dict[str, Any], join: str) -> Any:
+    """Where each joined label is in each index, or -1."""
+    table, *rest = (pd.DataFrame({k: np.arange(len(v))}, v) for k, v in indexes.items())
+    for other in rest:
+        table, other = table.align(other, join, axis=0, fill_value=-1)
+        table = table.assign(**{name: column.to_numpy() for name, column in other.items()})
+    return table
 
 
-def _values(name: str, array: Any) -> Any:
-    """In the type that NumPy would promote the columns to."""
-    dtypes = _dtypes(array)
-    plain = [getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes]
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in plain):
-        raise TypeError(f"{name} holds {', '.join(map(str, dtypes))}, but must hold real numbers")
-    dtype = np.result_type(*plain or [float])
-    if all(isinstance(own, np.dtype) for own in dtypes):
-        return array.to_numpy(dtype)
-    # A plain column's NaN is a value, and stays one.
-    columns = array.dtypes if array.ndim == 2 else [array.dtype]
-    mask = array.isna().to_numpy() & [not isinstance(own, np.dtype) for own in columns]
-    values = array.to_numpy(dtype, na_value=np.nan if dtype.kind == "f" else dtype.type(0))
-    return np.ma.MaskedArray(values, mask)
+def _moved(array: Any, axis: int, positions: Any, is_mask: bool, has_na: bool) -> Any:
+    if has_na and not (is_mask or is_nullable(array)) and (positions < 0).any():
+        array = array.astype("Float64")
+    numbered = array.set_axis(range(array.shape[axis]), axis=axis)
+    fill = {"fill_value": False} if is_mask else {}
+    return numbered.reindex(positions.to_numpy(), axis=axis, **fill).set_axis(
+        positions.index, axis=axis
+    )
 
 
-def _check_out(out: Any, labels: list[Any]) -> None:
-    if not isinstance(out, LABELLED):
-        return
-    if len(labels) != out.ndim or not all(map(pd.Index.equals, labels, out.axes)):
-        raise ValueError("out has other labels, but must have the result's")
-    if any(dtype.kind != "f" for dtype in _dtypes(out)):
-        raise TypeError("out holds other types, but must hold floats")
+def _check_outs(outs: tuple[Any, ...], each: list[list[Any] | None]) -> None:
+    for place, (out, labels) in enumerate(zip(outs, each, strict=True)):
+        if isinstance(out, LABELLED):
+            if len(labels or ()) != out.ndim or not all(
+                map(pd.Index.equals, out.axes, labels or ())
+            ):
+                raise ValueError("out has other labels, but must have the result's")
+            if any(out is earlier for earlier in outs[:place]):
+                raise ValueError(f"out[{place}] is an earlier output too, but must be apart")
 
 
-def _like(lead: Any, result: Any, labels: list[Any] | None) -> Any:
-    if not labels:
-        return pd.NA if result is np.ma.masked else result
-    if len(labels) == 1:
-        name = lead.name if lead.ndim == 1 else None
-        return pd.Series(_column(result), *labels, name=name, copy=False).__finalize__(lead)
-    if not np.ma.isMaskedArray(result) and (lead.ndim == 1 or len(_dtypes(lead)) < 2):
-        return pd.DataFrame(result, *labels, copy=False).__finalize__(lead)
-    columns = list(map(_column, result.T))
-    if lead.ndim == 2 and lead.columns.equals(labels[1]):  # each column keeps its own type
-        pairs = zip(columns, lead.dtypes, strict=True)
-        columns = [pd.array(c, own, copy=False) if own.kind == "f" else c for c, own in pairs]
-    frame = pd.DataFrame(dict(enumerate(columns)), labels[0], copy=False)
-    return frame.set_axis(labels[1], axis=1).__finalize__(lead)
-
-
-def _column(values: Any) -> Any:
-    if not np.ma.isMaskedArray(values):
-        return values
-    return pd.arrays.FloatingArray(values.data, np.ma.getmaskarray(values))
+def _fill(pairs: list[tuple[Any, Any]]) -> None:
+    """pandas lends its memory only for reading."""
+    for out, result in pairs:
+        for given, needed in zip(dtypes_of(out), dtypes_of(result), strict=True):
+            if given != needed:
+                raise TypeError(f"out has dtype {given}, but the result is {needed}")
+    for out, result in pairs:
+        out.iloc[:] = result

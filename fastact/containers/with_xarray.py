@@ -15,6 +15,10 @@ def adapt(request: Request) -> list[Any]:
     lead = next(iter(labelled.values()))
     dims = tuple(dict.fromkeys(dim for array in labelled.values() for dim in array.dims))
     if form.has_axis:
+        if form.inputs[0] not in labelled and np.ndim(request.inputs[form.inputs[0]]) > len(dims):
+            raise TypeError(
+                f"{form.inputs[0]} has no labels, but must be a DataArray like the rest"
+            )
         request = request._replace(axis=_numbered(request.axis, lead.dims, dims))
     along = [dims[axis] for axis in request.row_axes(len(dims))] if form.has_axis else []
     rows = dims if form.keepdims else tuple(dim for dim in dims if dim not in along)

@@ -6,7 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any, overload
 from weakref import WeakValueDictionary
@@ -17,39 +17,37 @@ Function = Callable[..., Any]
 
 
 class CustomActivation(Activation):
-    def __init__(self, token: bytes, function: Function, grad: Function | None) -> None:
-        if not callable(function):
-            raise TypeError(f"function is of type {type(function).__name__}, but must be callable")
-        super().__init__(import_module("fastact.custom.tracing").definition_of(function, grad))
-        self.__module__ = getattr(function, "__module__", None) or "__main__"
-        self.__qualname__ = getattr(function, "__qualname__", self.__name__)
-        self._recipe = recipe = token, function, grad
+    def __init__(self, token: bytes, recording: Any, module: str, qualname: str) -> None:
+        super().__init__(recording.definition())
+        self.__module__, self.__qualname__ = module, qualname
         _living[token] = self
 
         # Pickle finds a function by its name, and cloudpickle sends it by value if a worker could
         # not. This one stands in for the activation, which has taken the user's function's name.
         def by_name() -> Activation:
-            return _restore_activation(*recipe)
+            return _restored(token, recording, module, qualname)
 
-        by_name.__module__, by_name.__qualname__ = self.__module__, f"{self.__qualname__}._by_name"
+        by_name.__module__, by_name.__qualname__ = module, f"{qualname}._by_name"
         self._by_name = by_name
+        self._functions: tuple[Function, Function | None] | None = None
 
     def __reduce__(self) -> Any:
         with suppress(KeyError, AttributeError):
-            if operator.attrgetter(self.__qualname__)(sys.modules[self.__module__]) is self:
-                return operator.call, (self._by_name,)
-        return _restore_activation, self._recipe
+            named = operator.attrgetter(self.__qualname__)(sys.modules[self.__module__])
+            if self._functions and named is self._functions[0]:  # which was not decorated
+                return _activation_from, self._functions
+        return operator.call, (self._by_name,)
 
 
 _living: WeakValueDictionary[bytes, Activation] = WeakValueDictionary()
 _recent: deque[Activation] = deque(maxlen=32)
 
 
-def _restore_activation(token: bytes, function: Function, grad: Function | None) -> Activation:
+def _restored(token: bytes, *rest: Any) -> Activation:
     """A worker unpickles one definition for each task, and must compile it only once."""
     found = _living.get(token)
     if found is None:
-        _recent.append(found := CustomActivation(token, function, grad))
+        _recent.append(found := CustomActivation(token, *rest))
     return found
 
 
@@ -81,8 +79,20 @@ def activation(function: Function | None = None, *, grad: Function | None = None
     """
     if function is None:
         return partial(activation, grad=grad)
-    return CustomActivation(os.urandom(16), function, grad)
+    if not callable(function):
+        raise TypeError(f"function is of type {type(function).__name__}, but must be callable")
+    recording = import_module("fastact.custom.tracing").record(function, grad)
+    module = getattr(function, "__module__", None) or "__main__"
+    qualname = getattr(function, "__qualname__", recording.name)
+    made = CustomActivation(os.urandom(16), recording, module, qualname)
+    made._functions = function, grad
+    return made
+
+
+@lru_cache(32)
+def _activation_from(function: Function, grad: Function | None) -> Activation:
+    return activation(function, grad=grad)
 
 
 # Pickles name these, and must outlive the package's layout.
-activation.__module__ = _restore_activation.__module__ = "fastact"
+activation.__module__ = _activation_from.__module__ = "fastact"

@@ -2,25 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from math import inf
+from typing import Any, NamedTuple
 
-from fastact.custom.jets import Jet, jet
+from fastact.custom.jets import Jet, chain, jet
 from fastact.custom.operations import OPERATIONS
 from fastact.expr.graph import Expr, constant
 
 
 class Node:
-    """An operation's name or rule, on operands. Or with none: x, a parameter or a number."""
+    """An operation's name or rule, on operands. Or with none: "x", a number or a parameter."""
 
-    def __init__(self, what: str | float | Callable[..., Jet], *operands: Node, order: int = 0):
+    def __init__(self, what: Any, *operands: Node, order: int = 0) -> None:
         self.what, self.operands = what, operands
         self.varies: bool = what == "x" or any(operand.varies for operand in operands)
-        self.orders_used: int = self.varies * order + max(
-            (o.orders_used for o in operands), default=0
-        )
+        used = [operand.orders_used for operand in operands]
+        self.orders_used: int = self.varies * order + max(used, default=0)
         """How many of the three derivatives that activations have are used up by `.grad`."""
+
+
+class Named(NamedTuple):
+    parameter: str
+
+
+class Inner(NamedTuple):
+    """The rule for a fastact activation, or its derivative, of x and the named parameters."""
+
+    activation: Any
+    order: int
+    words: tuple[tuple[str, str], ...]
+    names: tuple[str, ...]
+
+    def __call__(self, x: Jet, *parameters: Jet) -> Jet:
+        numbers = {name: given[0] for name, given in zip(self.names, parameters, strict=True)}
+        results = self.activation._definition.formula(x[0], **dict(self.words), **numbers)
+        return chain((*results, *[constant(0, x[0])] * (self.order > 0) * 2)[self.order : 4], x)
 
 
 def recorded(name: str, *operands: Node) -> Node:
@@ -50,11 +68,11 @@ def jet_of(root: Node, x: Expr, parameters: Mapping[str, Expr]) -> Jet:
         what = node.what
         if isinstance(what, float):
             return jet(constant(what * inf if abs(what) >= _overflow(x) else what, x))
-        if callable(what):
+        if isinstance(what, Inner):
             return what(*map(of, node.operands))
         if node.operands:
             return OPERATIONS[what](*map(of, node.operands))
-        return jet(x, 1) if what == "x" else jet(parameters[what])
+        return jet(x, 1) if what == "x" else jet(parameters[what.parameter])
 
     return of(root)
 

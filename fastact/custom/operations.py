@@ -2,14 +2,25 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import nan
+from math import nan, perm
 from operator import ge, gt, le, lt
 from typing import Any
 
 from fastact.catalogue import exponential, sigmoidal, smooth
-from fastact.custom.jets import Jet, chain, jet, negated, plus, product, quotient, select, varies
+from fastact.custom.jets import (
+    Jet,
+    chain,
+    jet,
+    negated,
+    plus,
+    product,
+    quotient,
+    select,
+    times,
+    varies,
+)
 from fastact.expr import logarithms
-from fastact.expr.elementary import keep_nan
+from fastact.expr.elementary import is_normal, keep_nan
 from fastact.expr.exponentials import exp_of_any
 from fastact.expr.graph import Expr, at_least, at_most, constant, equal, sqrt, where
 from fastact.expr.logarithms import at_the_ends
@@ -33,10 +44,24 @@ def _sign(x: Expr) -> Expr:
     return where(x > 0, 1, where(x < 0, -1, abs(x)))
 
 
-def _root(x: Expr) -> tuple[Expr, ...]:
-    root = sqrt(x)
-    slope = 0.5 / abs(root)
-    return root, slope, -0.5 * slope / x, 0.75 * slope / x / x
+def _relative(a: Jet) -> Jet:
+    """Each derivative over the value. Powers of a huge value's inverse would underflow."""
+    return jet(a[0], *(times(term, 1 / a[0]) for term in a[1:]))
+
+
+def _powered(base: Jet, value: Expr, p: Expr | float, lower: Callable[[int], Expr]) -> Jet:
+    """base**p, from its value. `lower` gives base**(p - k), for where that is not normal."""
+    factors = [p, p * (p - 1), p * (p - 1) * (p - 2)]
+    usual = chain([value, *(times(factor, value) for factor in factors)], _relative(base))
+    slopes = (times(factor, lower(k)) for k, factor in enumerate(factors, start=1))
+    is_usual = is_normal(where(is_normal(base[0]), value, 0))
+    return jet(value, *select(is_usual, usual, chain([value, *slopes], base))[1:])
+
+
+def _root(a: Jet) -> Jet:
+    root, x = sqrt(a[0]), abs(a[0])
+    higher = _powered(a, root, 0.5, lambda k: 1 / abs(root) / _whole_power(x, k - 1))[2:]
+    return jet(root, times(0.5 / abs(root), a[1]), *higher)
 
 
 def _expm1(x: Expr) -> tuple[Expr, ...]:
@@ -44,12 +69,13 @@ def _expm1(x: Expr) -> tuple[Expr, ...]:
     return where(x > 40, e.value, e.minus_one), *[e.value] * 3
 
 
-def _logarithm(x: Expr, value: Expr) -> tuple[Expr, ...]:
-    slope = where(x < 0, nan, 1 / abs(x))
-    return at_the_ends(x, value), slope, -slope * slope, 2 * slope * slope * slope
+def _logarithm(a: Jet, value: Expr) -> Jet:
+    size = where(a[0] < 0, nan, abs(a[0]))
+    return chain([at_the_ends(a[0], value), 1, -1, 2], _relative(jet(size, *a[1:])))
 
 
-_log = _of(lambda x: _logarithm(x, logarithms.log(x)))
+def _log(a: Jet) -> Jet:
+    return _logarithm(a, logarithms.log(a[0]))
 
 
 def _error_function(which: int, x: Expr) -> tuple[Expr, ...]:
@@ -71,25 +97,14 @@ def _power(base: Jet, exponent: Jet) -> Jet:
         return chain([logarithms.power(x, p)] * 4, product(exponent, _log(base)))
     known = p.detail if p.op == "constant" else nan
     if known == 0.5:
-        return chain(_root(x), base)
-    if known % 1 == 0 and abs(known) <= MOST_MULTIPLIED:
-        n = int(known)
-        factors = [n, n * (n - 1), n * (n - 1) * (n - 2)]
-        slopes = (c and c * _whole_power(x, n - k) for k, c in enumerate(factors, start=1))
-        return chain([_whole_power(x, n), *slopes], base)
-    # p - 1 may round, and x**p would magnify that. So lower powers are quotients where they can be.
-    found, factor = [logarithms.power(x, p)], constant(1.0, x)
-    lower, is_plain = found[0], _is_plain(found[0])
-    for k in (1, 2, 3):
-        factor, lower = factor * (p - (k - 1)), lower / x
-        term = factor * where(is_plain, lower, logarithms.power(x, p - k))
-        found.append(where(equal(factor, 0), 0, term))
-    return chain(found, base)
-
-
-def _is_plain(x: Expr) -> Expr:
-    """Whether it is a normal number."""
-    return where(abs(x) < 2.0**x.format.min_exponent, nan, abs(x)) <= x.format.largest
+        return _root(base)
+    if known % 1 or not abs(known) <= MOST_MULTIPLIED:
+        return _powered(base, logarithms.power(x, p), p, lambda k: logarithms.power(x, p - k))
+    n = int(known)
+    if n < 0:
+        return _powered(base, _whole_power(x, n), n, lambda k: _whole_power(x, n - k))
+    slopes = (perm(n, k) * _whole_power(x, n - k) for k in range(1, min(n, 3) + 1))
+    return chain([_whole_power(x, n), *slopes], base)
 
 
 def _bounded(beyond: Callable[..., Expr], limit: Callable[..., Expr], a: Jet, b: Jet) -> Jet:
@@ -140,12 +155,12 @@ OPERATIONS: dict[str, Callable[..., Jet]] = COMPARISONS | {
     "minimum": _minimum,
     "absolute": _of(lambda x: (abs(x), _sign(x))),
     "sign": _of(lambda x: (_sign(x),)),
-    "sqrt": _of(_root),
+    "sqrt": _root,
     "square": _of(lambda x: (x * x, x + x, 2)),
     "exp": _built_in(exponential.exp),
     "expm1": _of(_expm1),
     "log": _log,
-    "log1p": _of(lambda x: _logarithm(1 + x, logarithms.log1p(x))),
+    "log1p": lambda a: _logarithm(jet(1 + a[0], *a[1:]), logarithms.log1p(a[0])),
     "logaddexp": _logaddexp,
     "tanh": _built_in(sigmoidal.tanh),
     "expit": _built_in(sigmoidal.sigmoid),

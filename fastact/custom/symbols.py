@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 import inspect
-from functools import partial
 from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from fastact.custom.jets import Jet, chain
-from fastact.custom.nodes import Node, recorded
+from fastact.custom.nodes import Inner, Node, recorded
 from fastact.custom.operations import COMPARISONS, OPERATIONS
-from fastact.expr.graph import constant
 
 ALLOWED = (
     "arithmetic, comparisons, **, np.where, clip, maximum, minimum, abs, sign, sqrt, square, exp, "
     "expm1, log, log1p, logaddexp, tanh, scipy.special.erf, erfc, expit, or a fastact activation"
 )
-_ON_CONDITIONS = {
+_LOGICAL = {
     "invert": "logical_not",
     "bitwise_and": "logical_and",
     "bitwise_or": "logical_or",
     "bitwise_xor": "not_equal",
-    "add": "logical_or",
 }
+_ON_CONDITIONS = {"add": "logical_or", "multiply": "logical_and"}
 
 
 def refuse(what: str, instead: str = f"it with {ALLOWED}") -> NoReturn:
@@ -38,6 +35,7 @@ class Symbol(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *given: Any, **options: Any) -> Symbol:
         name, operands, outs = ufunc.__name__, tuple(map(node_of, given)), options.pop("out", ())
+        name = _LOGICAL.get(name, name)
         if all(operand.what in COMPARISONS for operand in operands):
             name = _ON_CONDITIONS.get(name, name)
         if method != "__call__" or name not in OPERATIONS:
@@ -55,9 +53,9 @@ class Symbol(NDArrayOperatorsMixin):
             return Symbol.clip(*given, **{k.removeprefix("a_"): v for k, v in named.items()})
         refuse(f"np.{function.__name__}")
 
-    def clip(self: Any, min: Any = None, max: Any = None) -> Any:
-        raised = Symbol(node_of(self)) if min is None else np.maximum(Symbol(node_of(self)), min)
-        return raised if max is None else np.minimum(raised, max)
+    def clip(self: Any, min: Any = None, max: Any = None, out: Any = None) -> Any:
+        raised = np.positive(Symbol(node_of(self))) if min is None else np.maximum(self, min)
+        return np.positive(raised, out=out) if max is None else np.minimum(raised, max, out=out)
 
     def _activated(self, f: Any, order: int, given: Any, named: dict[str, Any]) -> Symbol:
         """A fastact activation of this, or its derivative."""
@@ -70,7 +68,7 @@ class Symbol(NDArrayOperatorsMixin):
         checked = f._parameters.by_name({name: value for name, value in own if name not in nodes})
         words = {name: value for name, value in checked.items() if isinstance(value, str)}
         nodes = {name: node_of(v) for name, v in checked.items() if name not in words} | nodes
-        rule = partial(_of_activation, partial(f._definition.formula, **words), order, [*nodes])
+        rule = Inner(f, order, tuple(words.items()), tuple(nodes))
         x = node_of(self if bias is None else self + bias)
         return Symbol(Node(rule, x, *nodes.values(), order=order))
 
@@ -108,8 +106,3 @@ def node_of(given: Any) -> Node:
     if not isinstance(given, Real | np.bool_):
         refuse(f"a value of type {type(given).__name__}", "a real number, or a parameter")
     return Node(float(given))
-
-
-def _of_activation(formula: Any, order: int, names: list[str], x: Jet, *parameters: Jet) -> Jet:
-    results = formula(x[0], **{name: p[0] for name, p in zip(names, parameters, strict=True)})
-    return chain((*results, *[constant(0.0, x[0])] * (order > 0) * 2)[order:4], x)

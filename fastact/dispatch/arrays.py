@@ -65,7 +65,7 @@ def backend_for(x: Any) -> str:
 
 
 def shape_of(name: str, given: Any) -> tuple[int, ...]:
-    if hasattr(given, "shape"):
+    if not hasattr(type(given), "_activated") and hasattr(given, "shape"):
         return tuple(given.shape)
     return tuple(
         getattr(given, _INTERFACE)["shape"] if _on_device(given) else _plain(name, given).shape
@@ -140,6 +140,11 @@ def _plain(name: str, given: Any) -> np.ndarray:
     kind = type(given)
     if kind is np.ndarray or kind is float or isinstance(given, np.generic):
         return np.asarray(given)
+    if hasattr(kind, "_activated"):
+        raise TypeError(
+            "an activation cannot use a gated unit, `backward` or a function along an axis: "
+            "write it with element-wise activations, as in f(x) * x"
+        )
     if _has_own_ufuncs(given):
         raise TypeError(
             f"{name} is of type {kind.__name__}, which serves only as x for an activation's value "

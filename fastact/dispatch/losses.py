@@ -6,6 +6,8 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fastact.backends.common.binder import chosen_axes
 from fastact.backends.common.ramp import Ramp
 from fastact.catalogue import losses
@@ -69,6 +71,8 @@ class SoftmaxCrossEntropy(Public):
     ) -> Any:
         shape, target_shape = shape_of("logits", inputs[0]), shape_of("target", inputs[1])
         if adapter := adapter_for(*inputs, *out or ()):
+            if smoothing and np.ma.isMaskedArray(inputs[0]) and inputs[0].mask.any():
+                raise ValueError("label_smoothing was given with masked logits, but needs them all")
             forms = self._labels if len(target_shape) < len(shape) else self._probabilities
             again = partial(self._run, order, smoothing, ignored)
             return Request.of(forms[order].form, again, inputs, out, axis).through(adapter)
@@ -76,13 +80,13 @@ class SoftmaxCrossEntropy(Public):
         row = tuple(length if i in axes else 1 for i, length in enumerate(shape))
         share, classes = read_number(SMOOTHING, smoothing), math.prod(row)
         numbers = 1 - share, share / max(classes, 1)
-        if len(target_shape) < len(shape):
+        labels = tuple(length for i, length in enumerate(shape) if i not in axes)
+        if target_shape == labels != shape:
             inputs = (*inputs, Ramp(0, row), Ramp(classes), read_ignore_index(ignored))
             if share:
                 return self._smoothed_labels[order].run(inputs, numbers, out, axis)
             return self._labels[order].run(inputs, (), out, axis)
         if target_shape != shape:
-            labels = tuple(length for i, length in enumerate(shape) if i not in axes)
             raise ValueError(
                 f"target has shape {target_shape}, "
                 f"but must have {labels} for labels or {shape} for probabilities"

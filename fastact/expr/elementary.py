@@ -1,5 +1,7 @@
 """Small pieces that many formulas use."""
 
+from math import inf
+
 from fastact.expr.graph import Expr, Value, equal, isnan, where
 
 
@@ -12,6 +14,11 @@ def sum_error(a: Expr, b: Value, total: Expr) -> Expr:
 def keep_nan(x: Expr, result: Value) -> Expr:
     """For a result that is picked by comparisons, which would hide a NaN x."""
     return where(isnan(x), x, result)
+
+
+def is_normal(x: Expr) -> Expr:
+    """Whether it has neither underflowed nor overflowed."""
+    return where(abs(x) < 2.0**x.format.min_exponent, inf, abs(x)) < inf
 
 
 def weigh(weight: Expr, value: Expr) -> Expr:

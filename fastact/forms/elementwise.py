@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fastact.catalogue.definition import Choice, Elementwise, Learned
 from fastact.expr import graph
-from fastact.expr.elementary import keep_nan, weigh
+from fastact.expr.elementary import is_normal, keep_nan, weigh
 from fastact.expr.form import Form, Results
 from fastact.expr.graph import Expr, seam
 
@@ -53,7 +53,10 @@ def elementwise_forms(definition: Elementwise, choices: tuple[str, ...]) -> Elem
 
     def gated_backward(gate: Expr, up: Expr, dy: Expr, **parameters: Expr) -> Results:
         value, slope = up_to(1, gate, None, **parameters)
-        return slope * up * dy, value * dy
+        # Either order can leave the range on the way to an ordinary result.
+        both = up * dy
+        is_safe = is_normal(graph.where(graph.equal(up, 0), 1, both))
+        return graph.where(is_safe, slope * both, slope * dy * up), value * dy
 
     inputs = ("x", "bias", *learned)
     sums: dict[str, Any] = (

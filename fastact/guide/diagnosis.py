@@ -13,7 +13,7 @@ from fastact.dispatch.arrays import shape_of
 from fastact.guide.statistics import Statistics
 
 TINY_SLOPE = 0.01
-MANY_DEAD, MANY_SATURATED = 0.1, 0.25
+MANY_DEAD, MANY_SATURATED, MANY_FLAT = 0.1, 0.25, 0.8
 
 
 class Diagnosis(NamedTuple):
@@ -59,7 +59,7 @@ def diagnose(f: Activation, z: Any, axis: Any = -1) -> Diagnosis:
     shape = shape_of("z", z)
     if not math.prod(shape):
         raise ValueError(f"z has shape {shape}, but must hold at least one entry")
-    dims = getattr(z, "dims", ())
+    dims = ("index", "columns") if hasattr(type(z), "iloc") else getattr(z, "dims", ())
     units = chosen_axes(dims.index(axis) if axis in dims else axis, len(shape))
     samples = tuple(i for i in range(len(shape)) if i not in units)
     measure = vars(f).setdefault("_statistics", Statistics(f))
@@ -79,18 +79,19 @@ def diagnose(f: Activation, z: Any, axis: Any = -1) -> Diagnosis:
         found, mean = f.properties, overall(each("mean"))
         faint = overall(each("faint", TINY_SLOPE * min(found.max_slope, 1)))
         # Where a slope is never really 0, a 0 has underflowed.
+        flat = overall(each("flat")) if found.can_die else 0
         figures = Diagnosis(
             dead=1 - float(each("alive").mean()) if found.can_die else 0.0,
-            saturated=max(faint - overall(each("flat")), 0.0) if found.can_die else faint,
+            saturated=max(faint - flat, 0.0),
             mean=mean,
             std=overall(each("spread", mean) ** 2) ** 0.5 if math.isfinite(mean) else math.nan,
             gradient_gain=overall(each("gain") ** 2) ** 0.5,
             advice="",
         )
-    return figures._replace(advice=" ".join(_advice(figures)) or "This layer looks healthy.")
+    return figures._replace(advice=" ".join(_advice(figures, flat)) or "This layer looks healthy.")
 
 
-def _advice(figures: Diagnosis) -> Iterator[str]:
+def _advice(figures: Diagnosis, flat: float) -> Iterator[str]:
     if not math.isfinite(figures.mean):
         yield "Some outputs are NaN or infinite: check the inputs, or lower the learning rate."
     if figures.dead > MANY_DEAD:
@@ -98,10 +99,12 @@ def _advice(figures: Diagnosis) -> Iterator[str]:
             f"{figures.dead:.0%} of the units are dead: "
             "try leaky_relu, a slightly positive bias or a lower learning rate."
         )
+    elif flat > MANY_FLAT:
+        yield f"{flat:.0%} of the slopes are 0: try smaller initial weights, or leaky_relu."
     if figures.saturated > MANY_SATURATED:
         yield (
             f"{figures.saturated:.0%} of the entries are saturated: "
             "try smaller initial weights, or a rectifier such as relu."
         )
     if abs(figures.mean) > figures.std:
-        yield "The outputs are far from zero mean: try tanh, elu or selu."
+        yield "The outputs are far from zero mean: centre the inputs, or try tanh, elu or selu."

@@ -31,18 +31,19 @@ class Properties(NamedTuple):
 
 @np.errstate(all="ignore")
 def properties_of(f: Any) -> Properties:
-    far = np.geomspace(32, 1e150, 8000)[1:]
+    # Further out, a user's formula may be all rounding errors. Where it overflows, it ends.
+    far = np.geomspace(32, 1e6, 2000)[1:]
     grid = np.concatenate([-far[::-1], np.linspace(-32, 32, 16_385), far])
+    grid = grid[np.isfinite(f(grid))]
     y, slope = f.value_and_grad(grid)
-    steps = np.diff(y[np.isfinite(y)])
-    noise = 1e-13 * np.maximum(abs(y[np.isfinite(y)][1:]), 1)
+    steps, noise = np.diff(y), 1e-13 * (1 + abs(grid) + abs(y))[1:]
     mean, square = _normal_moments(f)
     return Properties(
         range=(0 - _highest(lambda x: -f(x), grid), _highest(f, grid)),
         monotonic=bool((steps >= -noise).all() or (steps <= noise).all()),
         zero_centered=bool(abs(mean) <= 1e-5 * square**0.5),
         smooth=not any(jumps(part, grid)[0].size for part in (f, f.grad)),
-        saturates=(math.isfinite(_limit(f, -1)), math.isfinite(_limit(f, 1))),
+        saturates=(math.isfinite(_limit(f, grid[0])), math.isfinite(_limit(f, grid[-1]))),
         can_die=_is_ever_flat(slope),
         max_slope=_highest(lambda x: abs(f.grad(x)), grid),
         gain=_rounded(square**-0.5),
@@ -50,23 +51,27 @@ def properties_of(f: Any) -> Properties:
 
 
 def _rounded(number: float) -> float:
-    return float(f"{round(number, 15):.9g}") + 0.0
+    return float(f"{round(number, 9):.9g}") + 0.0
 
 
-def _limit(function: Callable[[Any], Any], side: int) -> float:
-    """Not the value at infinity, which a user's formula may lack."""
-    far, farther = function(side * np.array([1e75, 1e150]))
-    has_settled = abs(farther - far) <= 1e-9 * max(abs(far), 1) or np.isinf(farther)
-    return float(farther if has_settled else (farther - far) * math.inf)
+def _limit(function: Callable[[Any], Any], end: float) -> float:
+    """Beyond this end of the grid, by Aitken's extrapolation."""
+    near, far, last = function(end * np.array([1 / 16, 1 / 4, 1]))
+    step, before = last - far, far - near
+    if abs(step) <= 1e-9 * max(abs(last), 1) or abs(end) < 32:
+        return float(last)
+    if not abs(step) < 0.9 * abs(before):
+        return math.copysign(math.inf, step)
+    return round(float(last + step * step / (before - step)), 7)
 
 
 def _highest(function: Callable[[Any], Any], x: Any) -> float:
-    best = -math.inf
+    best = np.nanmax([-math.inf, _limit(function, x[0]), _limit(function, x[-1])])
     for _ in range(10):
         y = np.fmax(function(x), -math.inf)
         place, best = y.argmax(), max(best, y.max())
         x = np.linspace(x[max(place - 1, 0)], x[min(place + 1, x.size - 1)], 101)
-    return _rounded(float(np.nanmax([best, _limit(function, -1), _limit(function, 1)])))
+    return _rounded(float(best))
 
 
 def _is_ever_flat(slope: Any) -> bool:

@@ -15,7 +15,7 @@ def test_a_unit_is_its_activation_times_up(setting, rng):
     gate, up, dy = rng.normal(0, 3, (3, 200)).astype(np.float32)
     y, slope = setting.function.value_and_grad(gate, **parameters)
     assert_array_equal(g(gate, up, **parameters), y * up, strict=True)
-    assert_array_equal(g.backward(dy, gate, up, **parameters), [slope * up * dy, y * dy])
+    assert_array_equal(g.backward(dy, gate, up, **parameters), [slope * (up * dy), y * dy])
 
 
 @pytest.mark.parametrize("g", [fa.glu, fa.reglu, fa.geglu, fa.swiglu], ids=repr)
@@ -45,3 +45,11 @@ def test_the_gradients_may_overwrite_the_packed_array(rng):
     expected = np.hstack(fa.swiglu.backward(dy, *halves))
     fa.swiglu.backward(dy, *halves, out=halves)
     assert_array_equal(packed, expected)
+
+
+def test_no_product_on_the_way_to_dgate_leaves_the_range():
+    dy, gate, up = np.float32(
+        [[1e-30, 0, 1e30, 1e30], [2, 2, -60, -60], [3.3e38, 3.3e38, 1e-25, 1e30]]
+    )
+    exact = np.array(Setting("silu", {}).exact(gate)[1]) * up.tolist() * dy.tolist()
+    assert ulps(fa.swiglu.backward(dy, gate, up)[0], exact).max() <= 7

@@ -26,6 +26,8 @@ def test_nothing_is_computed_until_it_is_asked_for_but_bad_input_is_refused():
 def test_masked_blocks_and_unknown_lengths():
     x = da.from_array(np.ma.array([1.0, 9.0, 1.0], mask=[0, 1, 0]), 2, asarray=False)
     assert fa.softmax(x).compute().tolist() == [0.5, None, 0.5]
+    x = da.ones((4, 4), chunks=2)
+    assert (fa.softmax(x[x[:, 0] > 0]).compute() == 0.25).all()
     x = da.arange(-3, 3, chunks=2)
     assert fa.relu(x[x % 2 == 0]).compute().tolist() == [0, 0, 2]
 

@@ -77,3 +77,30 @@ def test_an_axis_may_be_a_dimensions_name():
 def test_dalpha_has_alphas_labels():
     alpha = xr.DataArray([0.5, 0.5], {"row": ["b", "a"]})
     assert_identical(fa.prelu.backward(1, x=ARRAY, alpha=alpha)[1], alpha.copy(data=[-2.0, -6.0]))
+
+
+def test_what_goes_by_position_follows_the_first_input():
+    x, zero = pd.Series([1.0, -1.0], ["b", "a"]), pd.Series(0.0, ["a", "b"])
+    assert fa.relu.backward([10, 20], x=x, bias=zero).to_dict() == {"b": 10, "a": 0}
+    assert fa.relu(x, bias=zero + [0, 1], out=x).to_dict() == {"b": 2, "a": 0}  # noqa: RUF005
+
+
+def test_levels_duplicates_and_gaps_are_aligned_as_pandas_does():
+    levels = pd.Series(
+        [1.0, 2, 3, 4], pd.MultiIndex.from_product([[1, 2], [3, 4]], names=["i", "j"])
+    )
+    for x, bias in [
+        (levels, levels.swaplevel()),
+        (pd.Series([1.0, 2, 3], [*"aba"]), pd.Series([1.0, 2], [*"ab"])),
+        (pd.Series([1, 2], dtype="Float64"), pd.Series([1.0])),
+    ]:
+        assert_series_equal(fa.linear(x, bias=bias), x + bias)
+
+
+def test_a_labelled_out_is_checked_like_any_other():
+    out = 0 * FRAME
+    with pytest.raises(ValueError, match="must be apart"):
+        fa.tanh.value_and_grad(FRAME, out=(out, out))
+    with pytest.raises(TypeError, match="out has dtype float32"):
+        fa.tanh.value_and_grad(FRAME, out=(out, FRAME.astype("f")))
+    assert not out.any(axis=None)

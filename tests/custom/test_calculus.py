@@ -126,3 +126,30 @@ def test_updates_in_place_work_as_on_an_array():
         return same + twice
 
     assert fa.activation(f).value_and_grad(3.0) == (f(np.array([3.0])), 8)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: np.log(2 + np.exp(x)),
+        lambda x: np.log1p(0.5 * np.exp(x)),
+        lambda x: np.sqrt(1 + np.exp(x)),
+        lambda x: (1 + np.exp(x)) ** -1,
+        lambda x: (1 + np.exp(x)) ** 0.25,
+    ],
+)
+def test_a_huge_inner_value_does_not_spoil_the_derivatives(function):
+    f, x = fa.activation(function), np.float32([35, 50, 60, 80])
+    exact = np.array(f.value_and_grad(x.astype(float), order=3))
+    assert (abs(f.value_and_grad(x, order=3) - exact) <= 1e-5 * abs(exact[1])).all()
+
+
+def test_conditions_combine_as_in_numpy_and_parameters_take_any_name():
+    def f(x, less=2, greater=3, exp=True):
+        inside = (x > 0) * (x < 2)
+        return (
+            (less + greater) / (1 + exp) + (inside + (x > -2)) + np.clip(3 * (~inside & exp), 0, 2)
+        )
+
+    assert_array_equal(fa.activation(f)(x := np.arange(-3.0, 4)), f(x))
+    assert fa.activation(np.tanh).grad(0) == 1

@@ -57,7 +57,9 @@ def test_it_keeps_the_code_and_the_constants_that_it_was_defined_with():
 def test_it_pickles_as_a_function_does():
     assert pickle.loads(pickle.dumps(starrelu)) is starrelu
     assert b"A squared" not in cloudpickle.dumps(starrelu)
-    local = fa.activation(lambda x: 5 * x)
+    factor = 5
+    local = fa.activation(lambda x: factor * fa.relu(x))
+    factor = 6
     with pytest.raises((pickle.PicklingError, AttributeError)):
         pickle.dumps(local)
     stored = [
@@ -123,6 +125,7 @@ assert fa.activation(lambda x: np.exp(2 * x)).value_and_grad(0.0, order=3) == (1
         ("a derivative of an activation", lambda x: fa.tanh.grad(x)),
         ("parameter alpha: .*alpha=1.0", lambda x, alpha: x),
         ("bias as a parameter", lambda x, bias=0: x),
+        ("gated unit.*write", lambda x: fa.swiglu(x, x)),
         ("no input", lambda: 1),
     ],
 )

@@ -86,6 +86,8 @@ REFUSED = [
     (TypeError, "target has dtype float64", lambda out: loss(X, [0.0, 1.0], out=out)),
     (ValueError, r"target has shape \(3,\)", lambda out: loss(X, [0, 1, 2], out=out)),
     (ValueError, r"target has shape \(2, 1\)", lambda out: loss(X, [[0], [1]], out=out)),
+    (ValueError, r"target has shape \(1,\)", lambda out: loss(X, [0], out=out)),
+    (ValueError, "masked logits", lambda out: loss(np.ma.array(X, mask=X), X, label_smoothing=0.1)),
     (ValueError, r"weight has shape \(3,\)", lambda out: loss(X, [0, 1], weight=X[0], out=out)),
     (ValueError, "label_smoothing is 2", lambda out: loss(X, X, label_smoothing=2.0, out=out)),
     (ValueError, "needs labels", lambda out: loss(X, X, ignore_index=0, out=out)),

@@ -26,6 +26,7 @@ def test_the_figures(rng):
         (fa.relu, -9, 1, "leaky_relu, a slightly positive bias or a lower learning rate"),
         (fa.tanh, 0, 10, "smaller initial weights"),
         (fa.tanh, 0, 1e6, "smaller initial weights"),
+        (fa.hardtanh, 0, 50, "smaller initial weights"),
         (fa.sigmoid, 0, 1, "tanh, elu or selu"),
         (fa.relu, np.nan, 1, "NaN"),
     ],
@@ -44,6 +45,7 @@ def test_any_array(rng):
     for given in (z.astype("e"), gappy, frame, da.from_array(z, 9999)):
         assert fa.diagnose(fa.relu, given)[:5] == expected
     assert fa.diagnose(fa.relu, xr.DataArray(z.T, dims=("unit", "n")), "unit")[:5] == expected
+    assert fa.diagnose(fa.relu, frame, "columns")[:5] == expected
     with fa.use_backend("cython"):
         assert fa.diagnose(fa.relu, z)[:5] == expected
 

@@ -52,3 +52,16 @@ def test_ranges_and_slopes(f, bounds, max_slope):
 def test_a_users_activation():
     found = fa.activation(lambda x: np.clip(-x, -50, 0.3)).properties
     assert found[:7] == ((-50, 0.3), True, False, False, (True, True), True, 1)
+
+
+@pytest.mark.parametrize(
+    ("like", "spelling"),
+    [
+        (fa.squareplus, lambda x: (x + np.sqrt(x * x + 4)) / 2),
+        (fa.sigmoid, lambda x: np.exp(x) / (1 + np.exp(1 * x))),
+        (fa.tanh, lambda x: (np.exp(x) - np.exp(-x)) / (np.exp(x) + np.exp(-x))),
+        (fa.mish, lambda x: x * np.tanh(np.log1p(np.exp(x)))),
+    ],
+)
+def test_overflow_and_cancellation_far_out_are_no_property(like, spelling):
+    assert fa.activation(spelling).properties == like.properties

@@ -8,7 +8,7 @@ import jax
 from jax import nn
 from jax import numpy as jnp
 
-from fastact.bench.cases import ROW_FUNCTIONS, Case
+from fastact.bench.cases import ROW_FUNCTIONS, Case, users_mish
 from fastact.bench.peers import Contenders
 
 jax.config.update("jax_cpu_enable_async_dispatch", False)
@@ -21,6 +21,7 @@ SPELLINGS: dict[str, Callable[..., Any]] = {
     "gelu": partial(nn.gelu, approximate=False),
     "gelu_tanh": partial(nn.gelu, approximate=True),
     "gelu_sigmoid": lambda x: x * nn.sigmoid(1.702 * x),
+    "users_mish": partial(users_mish, jnp),
     "exp": jnp.exp,
     "relu_squared": lambda x: jnp.square(nn.relu(x)),
     "hardtanh": nn.hard_tanh,

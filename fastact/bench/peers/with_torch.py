@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional
 
 import fastact as fa
-from fastact.bench.cases import ROW_FUNCTIONS, Case
+from fastact.bench.cases import ROW_FUNCTIONS, Case, users_mish
 from fastact.bench.peers import Contenders
 from fastact.bench.peers.with_numpy import SELU_ALPHA, SELU_SCALE
 
@@ -89,6 +89,7 @@ def _softmax_loss(x: Any, target: Any) -> Any:
 
 FUSIONS: dict[str, Spelling] = {
     "swiglu": lambda x, up, dy: (aten.silu_backward(dy * up, x), functional.silu(x).mul_(dy)),
+    "users_mish": lambda x: torch.func.jvp(partial(users_mish, torch), (x,), (torch.ones_like(x),)),
     "softmax_cross_entropy": _softmax_loss,
     "sigmoid_cross_entropy": lambda x, target: (
         functional.binary_cross_entropy_with_logits(x, target, reduction="none"),

@@ -28,6 +28,8 @@ cdef struct Loops:  # for float32 and float64
     Loop each[2]
 
 
+cdef char TYPES[4]
+TYPES[:] = [cnp.NPY_FLOAT32, cnp.NPY_FLOAT32, cnp.NPY_FLOAT64, cnp.NPY_FLOAT64]
 cdef list kept = []  # a ufunc borrows all that it is made of
 
 
@@ -42,7 +44,7 @@ def quietened(cnp.ufunc inner not None, str name):
     cdef bytes text = name.encode()
     kept.append((inner, text))
     return cnp.PyUFunc_FromFuncAndData(
-        <cnp.PyUFuncGenericFunction *>loops.functions, loops.data, <char *>inner.types,
+        <cnp.PyUFuncGenericFunction *>loops.functions, loops.data, TYPES,
         2, 1, 1, cnp.PyUFunc_None, text, NULL, 0,
     )
 

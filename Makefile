@@ -16,7 +16,7 @@ define sanitized
 		../../$(BIN)/python -m pytest -q -s -k "not (limits or idle or njit or script)" $(3)
 endef
 
-.PHONY: demo test lint docs benchmarks accuracy sanitize gpu-check clean
+.PHONY: demo test thorough lint docs benchmarks accuracy sanitize gpu-check clean
 .SECONDARY:
 
 demo: .venv/built
@@ -24,8 +24,11 @@ demo: .venv/built
 
 test: .venv/built .venv/extra-test
 	$(PYTEST)
-	FASTACT_BACKEND=cython $(PYTEST) tests/catalogue tests/dispatch tests/backends/test_layouts.py \
-		tests/backends/test_memory.py tests/backends/test_threads.py tests/containers tests/stress
+	FASTACT_BACKEND=cython $(PYTEST) --ignore tests/dispatch/test_jit.py tests/catalogue tests/dispatch \
+		tests/backends/test_layouts.py tests/backends/test_memory.py tests/backends/test_threads.py tests/containers tests/stress
+
+thorough: .venv/built .venv/extra-test
+	$(PYTEST) -m "(thorough or huge) and not gpu"
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check

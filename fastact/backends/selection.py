@@ -1,6 +1,7 @@
 """Which CPU back end compiles the kernels."""
 
 import os
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -79,5 +80,6 @@ def numba_problem() -> tuple[str, bool]:
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "numba":
             return "Numba is not installed", False
-        return f"Numba fails to import ({type(error).__name__}: {error})", True
+        is_exiting = not threading.main_thread().is_alive()  # when some imports are refused
+        return f"Numba fails to import ({type(error).__name__}: {error})", not is_exiting
     return "", False

@@ -32,7 +32,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 # Both programs read ARRAYS arrays of BYTES each, run one function on them, and write them back.
-ARRAYS, COUNT, BYTES = 12, 1003, 8 * 1003
+ARRAYS, COUNT, BYTES = 24, 203, 8 * 203
 MAIN = """
 #include <stdio.h>
 #include <stdlib.h>

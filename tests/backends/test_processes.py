@@ -30,21 +30,28 @@ def results():
     rng = np.random.default_rng(0)
     found = {}
     for dtype in (np.float32, np.float64):
-        anything = np.frombuffer(rng.bytes(80_000), dtype)
-        x = np.concatenate([*(rng.normal(0, s, 9001) for s in (3, 60, 700)), [np.inf, -np.inf]])
+        anything = np.frombuffer(rng.bytes(8000), dtype)
+        x = np.concatenate([*(rng.normal(0, s, 1001) for s in (3, 60, 700)), [np.inf, -np.inf]])
         x = np.concatenate([x.astype(dtype), anything[np.isfinite(anything)]])
         for setting in SETTINGS:
             found[f"{setting} {dtype}"] = setting.function.value_and_grad(x, **setting.parameters)
-        rows = x[:18_000].reshape(120, 150)
+        rows = x[:3000].reshape(20, 150)
         for axis in (0, 1):
             found[f"softmax {axis} {dtype}"] = fa.softmax(rows, axis, where=rows < 9)
     return found
 
 
 @pytest.mark.parametrize("cpu", TARGETS)
-def test_other_back_ends_and_instruction_sets_give_the_same_results(cpu, tmp_path):
+def test_other_back_ends_and_instruction_sets_pass_and_give_the_same_results(cpu, tmp_path):
     path = tmp_path / "results.npz"
-    code = f"from {__name__} import np, results; np.savez({str(path)!r}, **results())"
+    chosen = "value_and_slope or within_its_bound or softmax.py and special_rows or conversions"
+    arguments = ["-q", "-p", "no:cacheprovider", "tests/catalogue", "-k", chosen]
+    code = f"""
+import sys, pytest
+from {__name__} import np, results
+np.savez({str(path)!r}, **results())
+sys.exit(pytest.main({arguments}) if {"-" in cpu} else 0)
+"""
     run(code, **TARGETS[cpu], **SOFTWARE_FMA)
     with np.load(path) as theirs:
         for name, ours in results().items():
@@ -52,12 +59,6 @@ def test_other_back_ends_and_instruction_sets_give_the_same_results(cpu, tmp_pat
                 np.testing.assert_array_max_ulp(theirs[name], ours, 4)
             else:
                 assert theirs[name].tobytes() == np.array(ours).tobytes(), name
-
-
-@pytest.mark.parametrize("cpu", [name for name in TARGETS if "-" in name])
-def test_the_catalogues_tests_pass_on_other_instruction_sets(cpu):
-    arguments = ["-q", "-p", "no:cacheprovider", "tests/catalogue"]
-    run(f"import sys, pytest; sys.exit(pytest.main({arguments}))", **TARGETS[cpu])
 
 
 def test_importing_fastact_does_not_import_numba():

@@ -7,6 +7,7 @@ from tests.awkward import SOME_CALLS, layouts
 from tests.processes import run
 from tests.references import SETTINGS
 from tests.rounding import HALVES, assert_rounded, check_every_half
+from tests.thorough import usually
 
 pytestmark = pytest.mark.parametrize("half", HALVES)
 
@@ -28,7 +29,11 @@ def test_conversions_are_exact_one_way_and_to_nearest_the_other(half, rng):
         assert_array_equal(narrowed.astype(float), singles.astype(half).astype(float))
 
 
-@pytest.mark.parametrize("call", SOME_CALLS, ids=str)
+@pytest.mark.parametrize(
+    "call",
+    usually(SOME_CALLS, lambda c: "axis" not in c.name or c.name.startswith("softmax-")),
+    ids=str,
+)
 def test_any_layout_and_in_place(call, half, rng):
     for shape in [(), (3, 0), (700, 3), (67, 100), (2, 4500)]:
         x, other = (np.array(rng.uniform(-1, 1, shape)).astype(half) for _ in range(2))

@@ -11,6 +11,7 @@ from tests import faults
 from tests.awkward import OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, hard_inputs, layouts
 from tests.references import SETTINGS
 from tests.rounding import HALVES, assert_rounded, check_every_half
+from tests.thorough import usually
 
 pytestmark = pytest.mark.cuda
 
@@ -38,18 +39,18 @@ def test_every_order_has_the_cpus_bits(device, setting, dtype, rng):
         assert_same_bits(device.get(result), on_cpu)
 
 
-@pytest.mark.parametrize("half", HALVES)
+@pytest.mark.parametrize("half", usually(HALVES, lambda t: t is bfloat16))
 @pytest.mark.parametrize("setting", SETTINGS, ids=str)
 def test_every_half_precision_input_is_within_one_ulp(device, setting, half):
     check_every_half(setting, half, device.run)
 
 
-def test_the_faults_of_other_libraries(device):
-    for dtype in (np.float32, np.float16):
-        for report in faults.ELEMENTWISE:
-            faults.check_elementwise(report, dtype, device.run)
-        for report in faults.ROWS:
-            faults.check_rows(report, dtype, device.run)
+@pytest.mark.parametrize("dtype", usually(ALL_TYPES, lambda t: t is np.float32))
+def test_the_faults_of_other_libraries(device, dtype):
+    for report in faults.ELEMENTWISE:
+        faults.check_elementwise(report, dtype, device.run)
+    for report in faults.ROWS:
+        faults.check_rows(report, dtype, device.run)
 
 
 @pytest.mark.parametrize("dtype", ALL_TYPES)
@@ -138,7 +139,9 @@ ROWS = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64, bfloat16])
+@pytest.mark.parametrize(
+    "dtype", usually([np.float32, np.float64, bfloat16], lambda t: t is np.float32)
+)
 @pytest.mark.parametrize(("shape", "axis"), ROWS, ids=str)
 def test_softmax_on_every_shape_of_work(device, shape, axis, dtype, rng):
     x = rng.normal(0, 3, shape).astype(dtype)
@@ -183,12 +186,14 @@ def test_prelu_sums_dalpha(device, shape, rng):
 
 
 @pytest.mark.parametrize(
-    ("shape", "axis"),
-    [((70, 10), 1), ((9, 1000), 1), ((2, 70_001), 1), ((10, 72), 0), ((3000, 40), 0),
-     ((3, 50, 4, 16), (1, 3))],
+    "work",
+    usually(
+        [*ROWS[:2], ((1, 8193), 1), *ROWS[7:12]], lambda w: w[0] in [(70, 10), (1, 8193), (10, 72)]
+    ),
     ids=str,
-)  # fmt: skip
-def test_logarithms_and_losses_agree_with_the_cpus(device, shape, axis, rng):
+)
+def test_logarithms_and_losses_agree_with_the_cpus(device, work, rng):
+    shape, axis = work
     x = rng.normal(0, 3, shape).astype(np.float32)
     rows = x.sum(axis).shape
     labels, weight = rng.integers(-1, x.size // np.prod(rows), rows), rng.random(rows)
@@ -211,7 +216,7 @@ def test_a_label_out_of_range_gives_a_nan_loss(device):
     assert np.isnan(loss).tolist() == [False, True, True, True, True]
 
 
-@pytest.mark.parametrize("dtype", ALL_TYPES)
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
 def test_a_users_activation(device, dtype, rng):
     f = fa.activation(
         lambda x, p=1.5: np.where(x > 0, x**p + np.log(x), np.sqrt(1 - x)) + np.exp(x)

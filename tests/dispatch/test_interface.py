@@ -24,7 +24,7 @@ def test_it_pickles_by_its_public_name(f):
 @pytest.mark.parametrize("f", FUNCTIONS, ids=repr)
 def test_help_shows_its_own_signature_and_formula(f):
     text = pydoc.plain(pydoc.render_doc(f))
-    assert f"{f.__name__}{inspect.signature(f)}" in text
+    assert f"{f.__name__}{inspect.signature(f)}".replace(" ", "") in "".join(text.split())
     assert f">>> fa.{f.__name__}" in text or f"= fa.{f.__name__}" in text
 
 

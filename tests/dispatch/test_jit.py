@@ -10,13 +10,18 @@ import fastact as fa
 from tests.awkward import hard_inputs, layouts
 from tests.processes import run
 from tests.references import VARIANTS, Setting
+from tests.thorough import HEAVY, usually
 
 numba = pytest.importorskip("numba")
 
-every_activation = pytest.mark.parametrize("name", fa.activations)
+every_activation = pytest.mark.parametrize(
+    "name", usually(fa.activations, lambda name: name in (*HEAVY, "prelu", "relu"))
+)
 
 
-@pytest.mark.parametrize("setting", VARIANTS, ids=str)
+@pytest.mark.parametrize(
+    "setting", usually(VARIANTS, lambda s: s.name in (*HEAVY, "tanh")), ids=str
+)
 @pytest.mark.parametrize("fastmath", [False, True])
 def test_a_plain_loop_vectorises_and_has_the_array_calls_bits(setting, fastmath, dtype, rng):
     f, form = setting.function, setting.parameters.get("approximate")

@@ -66,7 +66,7 @@ def _overheads(functions: Sequence[str], dtype: str) -> None:
 
 def _threads() -> None:
     print("The speed on every CPU over that on one thread, alone and in a loop of f(x @ w).")
-    widths = list(map(len, COLUMNS))
+    widths = [max(len(column), 4) for column in COLUMNS]
     header("threads", COLUMNS, widths)
     for done, (name, case) in enumerate(CASES.items()):
         progress(done, len(CASES), name)

@@ -27,8 +27,9 @@ def values_of(name: str, array: Any) -> Any:
     dtype = np.result_type(*plain or [float])
     if all(isinstance(own, np.dtype) for own in dtypes):
         return array.to_numpy(dtype)
-    # A plain column's NaN is a value, and stays one.
-    mask = array.isna().to_numpy() & [not isinstance(own, np.dtype) for own in dtypes_of(array)]
+    mask = array.isna().to_numpy()
+    if any(isinstance(own, np.dtype) for own in dtypes):  # a plain column's NaN is a value
+        mask = mask & [not isinstance(own, np.dtype) for own in dtypes_of(array)]
     values = array.to_numpy(dtype, na_value=np.nan if dtype.kind == "f" else dtype.type(0))
     return np.ma.MaskedArray(values, mask)
 

@@ -21,6 +21,7 @@ def many_cpus(monkeypatch):
 
 def on_threads(count, action):
     fa.set_num_threads(count)
+    threads.team.end_rest()
     return action()
 
 

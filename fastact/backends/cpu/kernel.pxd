@@ -18,6 +18,7 @@ cdef struct Tile:
     Py_ssize_t lines
     Py_ssize_t columns
     Py_ssize_t resumes  # whether `totals` already holds earlier pieces of this pass's reductions
+    Py_ssize_t streams  # whether the call is too large for the caches
     double *numbers
     char *totals  # two runs for each reduction, with 8 bytes a row, padded to whole registers
     Py_ssize_t totals_stride

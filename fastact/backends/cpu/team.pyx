@@ -27,7 +27,8 @@ cdef extern from "<time.h>" nogil:
 cdef enum:
     MOST = 256
     PATIENCE = 50  # microseconds of spinning, which is about what sleeping and waking takes
-    MOST_FAILURES = 11
+    TRIES = 3  # before a rest, since a helper that has slept for long is slow at first
+    LONGEST_REST = 100_000  # microseconds, which is how long OpenBLAS's workers spin
 
 
 cdef struct Member:
@@ -51,7 +52,8 @@ cdef struct Team:
 
 cdef Team team
 cdef PyThread_type_lock engaged  # by one caller at a time, and over what follows
-cdef int started, rest, failures
+cdef int started, failures
+cdef double rest, rest_start
 
 
 cdef PyThread_type_lock held_lock() noexcept:
@@ -75,8 +77,8 @@ reset()
 
 def end_rest():
     """Let the next call try the helpers, however little they have helped."""
-    global rest, failures
-    rest = failures = 0
+    global rest
+    rest = 0
 
 
 cdef double microseconds() noexcept nogil:
@@ -97,7 +99,7 @@ cdef void acquire(PyThread_type_lock lock) noexcept nogil:
 
 cdef int recruit(int wanted) noexcept:
     """How many threads to use, the caller's included. With more than 1, `share` must follow."""
-    global started, rest
+    global started
     if wanted < 2 or not PyThread_acquire_lock(engaged, NOWAIT_LOCK):
         return 1
     cdef Member *member
@@ -107,15 +109,14 @@ cdef int recruit(int wanted) noexcept:
         if not member.bell or PyThread_start_new_thread(help, member) == -1:
             break
         started += 1
-    if rest or started == 1:
-        rest = max(rest - 1, 0)
+    if started == 1 or 0 <= microseconds() - rest_start < rest:
         PyThread_release_lock(engaged)
         return 1
     return min(wanted, started)
 
 
 cdef void share(Work *work, int members) noexcept nogil:
-    global rest, failures
+    global failures, rest, rest_start
     cdef double start = microseconds()
     cdef bint was_asleep[MOST]
     cdef int i
@@ -139,11 +140,11 @@ cdef void share(Work *work, int members) noexcept nogil:
     if must_wait:
         acquire(team.finished)
     # Where other threads hold the cores, waking helpers only costs. So try less and less often.
-    if microseconds() - start > 0.9 * team.busy:
-        failures = min(failures + 1, MOST_FAILURES)
-        rest = (1 << failures) // 8
-    else:
-        failures //= 2
+    failures = failures + 1 if microseconds() - start > 0.9 * team.busy else 0
+    if failures == 0:
+        rest = 0
+    elif failures == TRIES:
+        failures, rest_start, rest = 0, microseconds(), min(4 * rest + 1000, LONGEST_REST)
     PyThread_release_lock(engaged)
 
 

@@ -19,7 +19,6 @@ def set_num_threads(n: int) -> None:
     if n < 1:
         raise ValueError(f"n is {n}, but must be at least 1")
     _chosen = int(n)
-    team.end_rest()
 
 
 def get_num_threads() -> int:

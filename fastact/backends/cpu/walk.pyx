@@ -10,6 +10,7 @@ from fastact.backends.cpu.team cimport Work, recruit, share
 
 cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
+    CACHE_BYTES = 1 << 24
     GRAIN = 1 << 15  # elements that a thread takes at a time
     GIL_FREE_SIZE = 1 << 14  # a smaller call is over in microseconds
 
@@ -45,6 +46,7 @@ cdef int walk(
     cdef char *data[MAX_OPERANDS]
     cdef int i
     alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
+    alone.tile.streams = size * job.real_size * job.operand_count > CACHE_BYTES
     if size < GIL_FREE_SIZE and not (plan.staged or job.has_rows or job.ndim > 2):  # one tile
         for i in range(job.operand_count):
             data[i] = job.operands[i].data

@@ -15,8 +15,7 @@ from fastact.backends.numba.vectors import Vectors
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
-REGISTERS = 4  # in flight. 2 is 10% slower.
-ROOMY_REGISTERS = 6  # element-wise, among AVX-512's 32: 5% faster than 4, and as fast as 8
+REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills the longer formulas.
 TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
 LONG_COPY = 4096
 # How far to prefetch. Out of the cache, the first takes gelu from 0.65 to 0.95 of a copy's speed.
@@ -58,8 +57,9 @@ class Sweep:
             for index, operand in self.operands.items()
         }
         with counting(builder, self.tile.lines) as line:
-            for span in self.spans(ROOMY_REGISTERS if self.vectors.avx512 else REGISTERS):
-                self.prefetch(line, span, ahead)
+            for span in self.spans():
+                with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
+                    self.prefetch(line, span, ahead)
                 self.step(line, span, _spread(self.numbers, span.starts), {})
 
     def copy(self) -> None:
@@ -116,16 +116,16 @@ class Sweep:
                 for column, accumulator in zip(span.starts, accumulators, strict=True):
                     self.record(node, column, accumulator.read())
 
-    def spans(self, registers: int = REGISTERS) -> Iterator[Span]:
+    def spans(self) -> Iterator[Span]:
         """Yields inside the loop over whole registers, and then inside that over the rest."""
         builder, columns, lanes = self.builder, self.tile.columns, self.vectors.lanes
 
         def starts(column: ir.Value, count: int) -> list[ir.Value]:
             return [builder.add(column, column.type(i * lanes)) for i in range(count)]
 
-        whole = builder.sub(columns, builder.urem(columns, columns.type(registers * lanes)))
-        with counting(builder, whole, step=registers * lanes) as column:
-            yield Span(starts(column, registers), [None] * registers)
+        whole = builder.sub(columns, builder.urem(columns, columns.type(REGISTERS * lanes)))
+        with counting(builder, whole, step=REGISTERS * lanes) as column:
+            yield Span(starts(column, REGISTERS), [None] * REGISTERS)
         with counting(builder, columns, start=whole, step=TAIL_REGISTERS * lanes) as column:
             tail = starts(column, TAIL_REGISTERS)
             yield Span(tail, [self.vectors.first_lanes(builder.sub(columns, i)) for i in tail])

@@ -14,6 +14,7 @@ _FIELDS = {
     "lines": _SIZE,
     "columns": _SIZE,
     "resumes": _SIZE,
+    "streams": _SIZE,
     "numbers": ir.DoubleType().as_pointer(),
     "totals": _BYTES,
     "totals_stride": _SIZE,
@@ -40,6 +41,7 @@ class Tile:
         self.lines = self._field("lines")
         self.columns = self._field("columns")
         self.resumes = cgutils.is_true(builder, self._field("resumes"))
+        self.streams = cgutils.is_true(builder, self._field("streams"))
         self._totals, self._totals_stride = self._field("totals"), self._field("totals_stride")
 
     def _field(self, name: str, *within: int) -> ir.Value:

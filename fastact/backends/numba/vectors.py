@@ -21,8 +21,7 @@ class Vectors(Scalars):
     def __init__(self, builder: ir.IRBuilder, format: Format, features: Sequence[str]) -> None:
         self.lanes = vector_bits(features) // format.bits
         super().__init__(builder, format, self.lanes)
-        self.avx512 = "+avx512f" in features
-        if self.avx512:
+        if "+avx512f" in features:
             self.spellings |= dict.fromkeys(IMITATIONS, self.scalef)
 
     def scalef(self, x: ir.Value, n: ir.Value, *_: ir.Value) -> ir.Value:

@@ -1,7 +1,11 @@
+import gc
+
 import numpy as np
 import pytest
 
 import fastact as fa
+
+gc.set_threshold(100_000, 20, 100)  # each compile would otherwise scan every library's objects
 
 
 @pytest.fixture(autouse=True)

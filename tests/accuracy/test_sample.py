@@ -4,6 +4,7 @@ import pytest
 import fastact as fa
 from tests.accuracy import search
 from tests.references import VARIANTS, Setting
+from tests.thorough import HEAVY, usually
 
 
 def assert_within_bounds(worst, setting):
@@ -18,7 +19,7 @@ def test_a_sample_of_every_float32(setting):
     assert_within_bounds(search.against_float64(setting, range(5, 1 << 32, 1021)), setting)
 
 
-@pytest.mark.parametrize("setting", VARIANTS, ids=str)
+@pytest.mark.parametrize("setting", usually(VARIANTS, lambda s: s.name in HEAVY), ids=str)
 def test_float64_around_its_edges_and_random_parameters(setting):
     assert_within_bounds(search.against_mpmath(setting, np.float64, 0), setting)
     for other in search.random_settings(setting.name, 2):

@@ -7,6 +7,7 @@ import pytest
 
 import fastact as fa
 from tests.awkward import CALLS, OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, layouts
+from tests.thorough import usually
 
 every_call = pytest.mark.parametrize("call", SOME_CALLS, ids=str)
 
@@ -15,7 +16,9 @@ def samples(shape, dtype, rng):
     return [np.array(rng.uniform(-1, 1, shape), dtype) for _ in range(2)]
 
 
-@pytest.mark.parametrize("call", CALLS, ids=str)
+@pytest.mark.parametrize(
+    "call", usually(CALLS, lambda c: "." not in c.name or c.name.startswith("gelu.")), ids=str
+)
 def test_every_function_takes_any_layout_in_place(call, rng):
     x, other = samples((67, 100), np.float32, rng)
     expected = call(x, other)

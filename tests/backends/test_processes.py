@@ -44,7 +44,7 @@ def results():
 @pytest.mark.parametrize("cpu", TARGETS)
 def test_other_back_ends_and_instruction_sets_pass_and_give_the_same_results(cpu, tmp_path):
     path = tmp_path / "results.npz"
-    chosen = "value_and_slope or within_its_bound or softmax.py and special_rows or conversions"
+    chosen = "float32 and (value_and_slope or softmax.py and (200 or special)) or conversions"
     arguments = ["-q", "-p", "no:cacheprovider", "tests/catalogue", "-k", chosen]
     code = f"""
 import sys, pytest

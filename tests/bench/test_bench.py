@@ -10,6 +10,7 @@ from fastact.bench.error import last_result, worst_ulps
 from fastact.bench.matrix import tables
 from fastact.bench.timing import best_peer, everyone
 from fastact.cli import main
+from tests.thorough import usually
 
 CASES = {
     cases[0]._replace(shape=(9, 40))
@@ -20,7 +21,11 @@ CASES = {
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # the peers' own
-@pytest.mark.parametrize("case", sorted(CASES), ids=lambda c: f"{c.function}-{c.call}-{c.layout}")
+@pytest.mark.parametrize(
+    "case",
+    usually(sorted(CASES), lambda c: c.call != "backward"),
+    ids=lambda c: f"{c.function}-{c.call}-{c.layout}",
+)
 def test_every_installed_peer_computes_what_fastact_does(case):
     calls = everyone(case)
     expected = calls.pop("fastact")()

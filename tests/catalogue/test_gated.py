@@ -7,9 +7,14 @@ from numpy.testing import assert_array_equal
 import fastact as fa
 from tests.awkward import hard_inputs
 from tests.references import VARIANTS, Setting, ulps
+from tests.thorough import HEAVY, usually
 
 
-@pytest.mark.parametrize("setting", [*VARIANTS, Setting("silu", {"beta": 1.7})], ids=str)
+@pytest.mark.parametrize(
+    "setting",
+    usually([*VARIANTS, Setting("silu", {"beta": 1.7})], lambda s: s.name in (*HEAVY, "prelu")),
+    ids=str,
+)
 def test_a_unit_is_its_activation_times_up(setting, rng):
     g, parameters = fa.gated(setting.function), setting.parameters
     gate, up, dy = rng.normal(0, 3, (3, 200)).astype(np.float32)

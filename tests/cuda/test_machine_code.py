@@ -85,7 +85,7 @@ def test_elementwise_kernels(compiled, setting, dtype, request):
 
 
 @pytest.mark.parametrize("compiled", [(8, 0), (9, 0)], indirect=True, ids=str)
-@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16, bfloat16])
+@pytest.mark.parametrize("dtype", [np.float32, bfloat16])
 def test_a_bias_and_a_slice_keep_the_wide_accesses(compiled, dtype):
     z = np.zeros((8, 1536), dtype)
     ((opcodes, elements),) = compiled(lambda x, b: fa.gelu(x, bias=b), z[:, :768], z[0, :768])

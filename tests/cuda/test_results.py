@@ -53,7 +53,7 @@ def test_the_faults_of_other_libraries(device, dtype):
         faults.check_rows(report, dtype, device.run)
 
 
-@pytest.mark.parametrize("dtype", ALL_TYPES)
+@pytest.mark.parametrize("dtype", usually(ALL_TYPES, lambda t: t in (np.float32, bfloat16)))
 @pytest.mark.parametrize("call", SOME_CALLS, ids=str)
 def test_every_call_form(device, call, dtype, rng):
     x, other = samples((24, 40), dtype, rng)

@@ -15,6 +15,7 @@ from tests.accuracy.search import neighbourhoods
 from tests.awkward import SOME_CALLS, hard_inputs
 from tests.processes import run
 from tests.references import VARIANTS
+from tests.thorough import HEAVY, usually
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -117,7 +118,7 @@ with_mxcsr = pytest.mark.skipif(
 
 
 @with_mxcsr
-@pytest.mark.parametrize("setting", VARIANTS, ids=str)
+@pytest.mark.parametrize("setting", usually(VARIANTS, lambda s: s.name in HEAVY), ids=str)
 def test_flush_to_zero_changes_no_result(setting, dtype, rng):
     x = np.append(hard_inputs(setting, dtype, rng), neighbourhoods(setting, dtype, 9))
     usual = setting.function.value_and_grad(x, **setting.parameters)

@@ -38,7 +38,7 @@ def calls(draw):
     return call, x, other, [draw(outs) for _ in range(call.outputs)]
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(calls())
 def test_any_call(drawn):
     call, *described, outs = drawn

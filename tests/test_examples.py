@@ -33,7 +33,7 @@ def test_it_matches_its_plain_version_and_finds_the_answer(name, bound):
     assert error <= bound
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def found(tmp_path_factory):
     return run("choosing", tmp_path_factory.mktemp("pictures"))
 

@@ -7,7 +7,7 @@ import pytest
 
 import fastact as fa
 from tests.awkward import CALLS, OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, layouts
-from tests.thorough import usually
+from tests.thorough import mostly_float32, usually
 
 every_call = pytest.mark.parametrize("call", SOME_CALLS, ids=str)
 
@@ -27,6 +27,7 @@ def test_every_function_takes_any_layout_in_place(call, rng):
 
 
 @every_call
+@mostly_float32
 def test_inputs_in_any_layout(call, dtype, rng):
     for shape in SHAPES:
         x, other = samples(shape, dtype, rng)
@@ -38,6 +39,7 @@ def test_inputs_in_any_layout(call, dtype, rng):
 
 
 @every_call
+@mostly_float32
 def test_outputs_in_any_layout(call, dtype, rng):
     for shape in SHAPES:
         x, other = samples(shape, dtype, rng)
@@ -53,6 +55,7 @@ def test_outputs_in_any_layout(call, dtype, rng):
 
 
 @every_call
+@mostly_float32
 def test_out_may_be_any_input(call, dtype, rng):
     for shape in SHAPES:
         x, other = samples(shape, dtype, rng)
@@ -64,6 +67,7 @@ def test_out_may_be_any_input(call, dtype, rng):
 
 
 @every_call
+@mostly_float32
 def test_out_may_overlap_an_input_in_any_other_way(call, dtype, rng):
     for index, views in enumerate(OVERLAPS):
         x, other, out = views(samples((90, 90), dtype, rng)[0])
@@ -72,6 +76,7 @@ def test_out_may_overlap_an_input_in_any_other_way(call, dtype, rng):
 
 
 @every_call
+@mostly_float32
 def test_either_input_may_be_broadcast(call, dtype, rng):
     for shape in SHAPES:
         full = samples(shape, dtype, rng)[0]

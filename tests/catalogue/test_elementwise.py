@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 import fastact as fa
 from tests.awkward import hard_inputs
 from tests.references import REFERENCES, SETTINGS, VARIANTS, Setting, ulps
+from tests.thorough import mostly_float32
 
 every_setting = pytest.mark.parametrize("setting", SETTINGS, ids=str)
 
@@ -34,6 +35,7 @@ def test_value_and_slope_are_within_their_bounds(setting, dtype, rng):
 
 
 @every_setting
+@mostly_float32
 def test_higher_derivatives_are_within_their_bound(setting, dtype, rng):
     x = rng.permutation(hard_inputs(setting, dtype, rng))[:250]
     x = np.concatenate([x, np.array([0, 1, -1, np.inf, -np.inf], dtype)])
@@ -55,6 +57,7 @@ def test_the_references_derivatives_are_those_of_their_values(setting):
 
 
 @every_setting
+@mostly_float32
 def test_every_call_form_gives_the_same_bits(setting, dtype, rng):
     f, parameters = setting.function, setting.parameters
     x = hard_inputs(setting, dtype, rng)
@@ -68,6 +71,7 @@ def test_every_call_form_gives_the_same_bits(setting, dtype, rng):
 
 
 @every_setting
+@mostly_float32
 def test_a_result_does_not_depend_on_its_place_or_its_neighbours(setting, dtype, rng):
     x = hard_inputs(setting, dtype, rng)
     together = np.array(setting.function.value_and_grad(x, **setting.parameters))
@@ -76,6 +80,7 @@ def test_a_result_does_not_depend_on_its_place_or_its_neighbours(setting, dtype,
 
 
 @every_setting
+@mostly_float32
 def test_nan_gives_nan(setting, dtype):
     f, parameters = setting.function, setting.parameters
     x = np.full(67, np.nan, dtype)

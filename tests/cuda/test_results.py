@@ -11,7 +11,7 @@ from tests import faults
 from tests.awkward import OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, hard_inputs, layouts
 from tests.references import SETTINGS
 from tests.rounding import HALVES, assert_rounded, check_every_half
-from tests.thorough import usually
+from tests.thorough import mostly_float32, usually
 
 pytestmark = pytest.mark.cuda
 
@@ -29,6 +29,7 @@ def samples(shape, dtype, rng):
 
 
 @pytest.mark.parametrize("setting", SETTINGS, ids=str)
+@mostly_float32
 def test_every_order_has_the_cpus_bits(device, setting, dtype, rng):
     anything = np.frombuffer(rng.bytes(8000), dtype)
     x = np.concatenate([hard_inputs(setting, dtype, rng), anything])
@@ -114,6 +115,7 @@ def test_odd_ends_and_starts_touch_nothing_outside(device, dtype):
 
 
 @pytest.mark.parametrize("other", ["?", *"bBhHiIlL", "e", "f", "d", bfloat16])
+@mostly_float32
 def test_other_types_are_converted_to_that_of_x(device, other, dtype, rng):
     bias = (rng.normal(0, 3, 64) ** 5).astype(int).astype(other)
     y = fa.linear(device.put(np.zeros(64, dtype)), bias=device.put(bias))

@@ -10,7 +10,7 @@ import fastact as fa
 from tests.awkward import hard_inputs, layouts
 from tests.processes import run
 from tests.references import VARIANTS, Setting
-from tests.thorough import HEAVY, usually
+from tests.thorough import HEAVY, mostly_float32, usually
 
 numba = pytest.importorskip("numba")
 
@@ -23,6 +23,7 @@ every_activation = pytest.mark.parametrize(
     "setting", usually(VARIANTS, lambda s: s.name in (*HEAVY, "tanh")), ids=str
 )
 @pytest.mark.parametrize("fastmath", [False, True])
+@mostly_float32
 def test_a_plain_loop_vectorises_and_has_the_array_calls_bits(setting, fastmath, dtype, rng):
     f, form = setting.function, setting.parameters.get("approximate")
     if not form:

@@ -15,7 +15,7 @@ class Overheads:
         level_the_field()
         return {function: overheads(function) for function in some(FUNCTIONS)}
 
-    @tracked("times the plain call", function=some(FUNCTIONS), layout=LAYOUTS)
+    @tracked("times the plain call", function=some(FUNCTIONS), layout=some(LAYOUTS))
     def track_layout(self, costs, function, layout):
         return costs[function][layout]
 
@@ -34,7 +34,7 @@ class Threads:
     def setup_cache(self):
         return {name: threads.gains(threads.CASES[name]) for name in some(threads.CASES)}
 
-    @tracked("times one thread's speed", function=some(threads.CASES), case=threads.COLUMNS)
+    @tracked("times one thread's speed", function=some(threads.CASES), case=some(threads.COLUMNS))
     def track_gain(self, gains, function, case):
         return gains[function][case]
 

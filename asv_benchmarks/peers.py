@@ -1,13 +1,14 @@
 """fastact beside its peers, a class for each table. They take turns in one process."""
 
 import math
+import sys
 from statistics import geometric_mean
 
 from fastact.bench import peers
 from fastact.bench.matrix import tables
 from fastact.bench.timing import best_peer, level_the_field, race
 
-from .common import some, tracked
+from .common import IS_SAMPLE, some, tracked
 
 SPEED_UP = "times the best peer's speed"
 
@@ -25,6 +26,8 @@ def _benchmarks(title, threads=1):
         timeout = 3600
 
         def measure(self):
+            if IS_SAMPLE and title != "value":  # each takes seconds to import, and once will do
+                sys.modules.update(dict.fromkeys(["torch", "jax", "onnx"]))
             level_the_field(threads)
             return {
                 (row, column): race(case)
@@ -32,7 +35,9 @@ def _benchmarks(title, threads=1):
                 for column, case in zip(columns, table.rows[row], strict=False)
             }
 
-        @tracked("ns per element", row=rows, column=columns, library=("fastact", *peers.NAMES))
+        @tracked(
+            "ns per element", row=rows, column=columns, library=some(["fastact", *peers.NAMES])
+        )
         def track_time(self, results, row, column, library):
             return results[row, column].get(library, math.nan)
 
@@ -42,7 +47,8 @@ def _benchmarks(title, threads=1):
 
         @tracked(SPEED_UP)
         def track_mean_speedup(self, results):
-            return geometric_mean(map(speedup, results.values()))
+            ratios = [best[1] for best in map(best_peer, results.values()) if best]
+            return geometric_mean(ratios) if ratios else math.nan
 
     return Benchmarks
 

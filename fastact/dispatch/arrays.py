@@ -1,6 +1,8 @@
 """From whatever the caller passes to the plain arrays that a back end takes, and back."""
 
+from collections.abc import Callable
 from functools import cache, partial
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,8 +28,9 @@ def adapt(
     axis: Any,
 ) -> Any:
     form = executor.form
-    if any(map(_on_device, inputs + (outs or ()))):
-        return _run_on_device(form, inputs, numbers, outs or (None,) * form.outputs, axis)
+    for given in inputs + outs if outs else inputs:
+        if _on_device(given):
+            return _run_on_device(executor, inputs, numbers, outs or (None,) * form.outputs, axis)
     if adapter := adapter_for(*inputs, *outs or ()):
         return Request.of(form, partial(_run, executor, numbers), inputs, outs, axis).through(
             adapter
@@ -83,25 +86,30 @@ def _is_ready(form: Form, name: str, given: Any) -> bool:
 
 
 def _on_device(given: Any) -> bool:
-    if given is None or type(given) is np.ndarray:
-        return False
-    if hasattr(type(given), "is_cuda"):  # a tensor's type has the interface wherever it lives
-        return bool(given.is_cuda)
-    if is_container(type(given)):  # whose own attribute look-up is slow
-        return False
-    return hasattr(type(given), _INTERFACE) or hasattr(given, _INTERFACE)
+    return _device_test(type(given))(given)  # type: ignore[arg-type]
+
+
+@cache
+def _device_test(kind: Any) -> Callable[[Any], bool]:
+    if hasattr(kind, "is_cuda"):  # a tensor's type has the interface wherever it lives
+        return attrgetter("is_cuda")
+    if hasattr(kind, _INTERFACE):
+        return lambda _: True
+    if is_container(kind):  # whose own attribute look-up is slow
+        return lambda _: False
+    return lambda given: hasattr(given, _INTERFACE)
 
 
 def _run_on_device(
-    form: Form,
+    executor: Executor,
     inputs: tuple[Any, ...],
     numbers: tuple[float, ...],
     outs: tuple[Any, ...],
     axis: Any,
 ) -> Any:
-    arrays = list(inputs)
-    for index, (name, given) in enumerate(zip(form.inputs, inputs, strict=True)):
-        if not (_is_ready(form, name, given) or _on_device(given)):
+    form, arrays = executor.form, list(inputs)
+    for index, given in enumerate(inputs):
+        if not (_is_ready(form, name := form.inputs[index], given) or _on_device(given)):
             arrays[index] = _plain(name, given)
             if arrays[index].ndim:
                 raise _mixed(name, given)
@@ -112,13 +120,13 @@ def _run_on_device(
     for out in outs:
         if out is not None and not _on_device(out):
             raise _mixed("out", out)
-    results = _device_executor(form).run(arrays, numbers, outs, axis)
+    results = _device_executor(executor).run(arrays, numbers, outs, axis)
     return tuple(results) if form.outputs > 1 else results[0]
 
 
 @cache
 @undisturbed()
-def _device_executor(form: Form) -> Any:
+def _device_executor(executor: Executor) -> Any:
     try:
         from fastact.backends.cuda.executor import DeviceExecutor
     except ModuleNotFoundError as error:
@@ -126,7 +134,7 @@ def _device_executor(form: Form) -> Any:
             f"device arrays need fastact's CUDA back end, which lacks {error.name}. In fastact's "
             'source folder, run: pip install ".[cuda13]" (or ".[cuda12]" for a CUDA 12 driver)'
         ) from error
-    return DeviceExecutor(form)
+    return DeviceExecutor(executor.form)
 
 
 def _mixed(name: str, given: Any) -> TypeError:

@@ -13,7 +13,8 @@ from tests.cuda.devices import LIBRARIES, Emulated, Real
 
 def forget():
     """Drop all that fastact remembers of one driver, before it meets another."""
-    for cached in (*vars(driver).values(), libraries._library_for, arrays._device_executor):
+    others = libraries.library_for, executor._context, arrays._device_executor
+    for cached in (*vars(driver).values(), *others):
         getattr(cached, "cache_clear", lambda: None)()
     executor._COPIER._kernels.clear()
     executor._COPIER._recipe.cache_clear()

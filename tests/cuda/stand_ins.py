@@ -1,5 +1,6 @@
 """Stand-ins for the CUDA driver, CuPy and PyTorch, with the calls that fastact makes of them."""
 
+import ctypes
 import math
 from types import SimpleNamespace
 
@@ -11,6 +12,12 @@ from tests.cuda import ptx
 from tests.cuda.memory import GlobalMemory
 
 OK = real.CUresult.CUDA_SUCCESS
+POINTER, UNSIGNED = ctypes.c_size_t, ctypes.c_uint
+SIGNATURES = {
+    b"cuCtxPushCurrent": [POINTER],
+    b"cuCtxPopCurrent": [POINTER],
+    b"cuLaunchKernel": [POINTER, *[UNSIGNED] * 7, POINTER, ctypes.POINTER(POINTER), POINTER],
+}
 
 
 class Driver:
@@ -24,7 +31,8 @@ class Driver:
         self.current_streams = {}  # for each device, as CuPy and PyTorch see it
         self.capability = (9, 0)
         self.tamper = lambda text: text
-        for name in ("CUresult", "CUdevice_attribute", "CUevent_flags", "CUpointer_attribute"):
+        self.kernels, self.callbacks, self.failure = [], [], None
+        for name in ("CUdevice_attribute", "CUevent_flags", "CUpointer_attribute"):
             setattr(self, name, getattr(real, name))
 
     def compile_kernel(self, *args, _compile=compiler.compile_kernel):
@@ -56,21 +64,38 @@ class Driver:
     def cuPointerGetAttribute(self, attribute, address):
         return OK, self.device_of(address)
 
+    def cuGetProcAddress(self, name, version, flags):
+        def callback(*arguments):
+            try:
+                getattr(self, name.decode())(*arguments)
+            except BaseException as error:
+                self.failure = error
+                return 1
+            return 0
+
+        self.callbacks.append(ctypes.CFUNCTYPE(ctypes.c_int, *SIGNATURES[name])(callback))
+        return OK, ctypes.cast(self.callbacks[-1], ctypes.c_void_p).value, "found"
+
+    def CUresult(self, status):
+        """What went wrong in a callback, which could not raise it."""
+        raise self.failure
+
     def cuCtxPushCurrent(self, context):
         self.contexts.append(context)
-        return (OK,)
 
-    def cuCtxPopCurrent(self):
-        return OK, self.contexts.pop()
+    def cuCtxPopCurrent(self, popped):
+        self.contexts.pop()
 
     def cuModuleLoadData(self, cubin):
         return OK, (self.sources[cubin], self.contexts[-1])
 
     def cuModuleGetFunction(self, module, name):
         assert f".entry {name.decode()}(" in module[0]
-        return OK, SimpleNamespace(text=module[0], device=module[1], parsed={})
+        self.kernels.append(SimpleNamespace(text=module[0], device=module[1], parsed={}))
+        return OK, len(self.kernels) - 1
 
     def cuLaunchKernel(self, kernel, gx, gy, gz, threads, by, bz, shared, stream, arguments, extra):
+        kernel = self.kernels[kernel]
         assert kernel.device == self.contexts[-1]
         assert (gz, by, bz, shared, extra) == (1, 1, 1, 0, 0)
         assert 0 < gx < 2**31
@@ -78,10 +103,11 @@ class Driver:
         self.queue.append(("launch", kernel.device, stream))
         if (text := self.tamper(kernel.text)) not in kernel.parsed:
             kernel.parsed[text] = ptx.Kernel(text, self.memory)
-        with np.errstate(over="ignore"):
-            values = [np.dtype(kind).type(v) for v, kind in zip(*arguments, strict=True)]
+        values = [
+            np.frombuffer(ctypes.string_at(arguments[index], kind.itemsize), kind)[0]
+            for index, kind in enumerate(kernel.parsed[text].parameters.values())
+        ]
         ptx.Launch(kernel.parsed[text], (gx, gy), threads, values).run()
-        return (OK,)
 
     def cuMemAllocAsync(self, size, stream):
         self.queue.append(("allocate", stream))

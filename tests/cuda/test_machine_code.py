@@ -40,7 +40,7 @@ def compiled(request, emulated, monkeypatch, tmp_path):
         return kernel
 
     monkeypatch.setattr(compiler, "compile_kernel", record)
-    monkeypatch.setattr(device.driver, "cuLaunchKernel", lambda *_: device.driver.cuInit(0))
+    monkeypatch.setattr(device.driver, "cuLaunchKernel", lambda *_: None)
 
     def make(call, *arrays):
         kernels.clear()

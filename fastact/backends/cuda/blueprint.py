@@ -1,6 +1,5 @@
-"""What a kernel is compiled for, and the arguments that it then takes at each launch."""
+"""What a kernel is compiled for."""
 
-import ctypes
 from typing import Literal, NamedTuple
 
 from fastact.backends.cuda.views import SIZES
@@ -67,11 +66,3 @@ class Blueprint(NamedTuple):
         if self.format.bits == 64:
             return MANY_REGISTERS if has_rows else 80
         return MANY_REGISTERS if self.across or 2 * held > FEW_REGISTERS else FEW_REGISTERS
-
-    def argument_types(self, numbers: int) -> tuple[type, ...]:
-        """Operands, scratch memory, numbers, then the integers of two courses and the pieces."""
-        real = ctypes.c_double if self.format.bits == 64 else ctypes.c_float
-        index = ctypes.c_int64 if self.index_bits == 64 else ctypes.c_int32
-        operands = [real if a.way == "by value" else ctypes.c_uint64 for a in self.operands]
-        integers = 4 + (self.between_axes + self.within_axes) * (3 + len(operands))
-        return (*operands, ctypes.c_uint64, *[real] * numbers, *[index] * integers)

@@ -1,6 +1,5 @@
 """Compile a program for a blueprint: to PTX with numba-cuda, and on to machine code."""
 
-import ctypes
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,14 +17,6 @@ from fastact.expr.program import Program
 
 REGISTER_FILE = 65536  # of each multiprocessor
 
-_NUMBA_TYPES: dict[type, Any] = {
-    ctypes.c_uint64: types.uint64,
-    ctypes.c_int64: types.int64,
-    ctypes.c_int32: types.int32,
-    ctypes.c_float: types.float32,
-    ctypes.c_double: types.float64,
-}
-
 
 class Compiled(NamedTuple):
     name: str
@@ -37,8 +28,7 @@ class Compiled(NamedTuple):
 @undisturbed()
 def compile_kernel(program: Program, blueprint: Blueprint, capability: tuple[int, int]) -> Compiled:
     # Numba spreads a tuple over the kernel's parameters.
-    fields = [_NUMBA_TYPES[kind] for kind in blueprint.argument_types(len(program.numbers))]
-    signature = types.void(types.Tuple(fields))
+    signature = types.void(types.Tuple(_argument_types(blueprint, len(program.numbers))))
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> None:
         Kernel(builder, program, blueprint, cgutils.unpack_tuple(builder, args[0])).emit()
@@ -55,6 +45,15 @@ def compile_kernel(program: Program, blueprint: Blueprint, capability: tuple[int
     ptx, _ = cuda.compile_ptx(fastact_kernel, signature, cc=capability, launch_bounds=bounds)
     (name,) = re.findall(r"\.entry (\w+)", ptx)
     return Compiled(name, ptx, _link(ptx.encode(), capability))
+
+
+def _argument_types(blueprint: Blueprint, numbers: int) -> list[Any]:
+    """Operands, scratch memory, numbers, then the integers of two courses and the pieces."""
+    real = types.float64 if blueprint.format.bits == 64 else types.float32
+    index = types.int64 if blueprint.index_bits == 64 else types.int32
+    operands = [real if a.way == "by value" else types.uint64 for a in blueprint.operands]
+    integers = 4 + (blueprint.between_axes + blueprint.within_axes) * (3 + len(operands))
+    return [*operands, types.uint64, *[real] * numbers, *[index] * integers]
 
 
 def _link(ptx: bytes, capability: tuple[int, int]) -> bytes:

@@ -1,4 +1,4 @@
-"""Every call into the CUDA driver. None of them waits for the device."""
+"""The calls into the CUDA driver, but for the launcher's. None of them waits for the device."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +10,13 @@ from cuda.bindings import driver as api
 LEGACY_STREAM = 1  # CU_STREAM_LEGACY, which the driver also takes as 0
 
 
+def error(status: int) -> Exception:
+    return RuntimeError(f"the CUDA driver answered {api.CUresult(status).name}")
+
+
 def _checked(answer: tuple[Any, ...]) -> Any:
     if answer[0]:  # CUDA_SUCCESS is 0
-        raise RuntimeError(f"the CUDA driver answered {answer[0].name}")
+        raise error(answer[0])
     return answer[-1]
 
 
@@ -22,19 +26,16 @@ def _start() -> None:
 
 
 @cache
-def _primary_context(device: int) -> Any:
+def address_of(function: str) -> int:
+    """Of a function of the driver, with the signature that it has in CUDA 12.0."""
+    _start()
+    return int(_checked(api.cuGetProcAddress(function.encode(), 12_000, 0)[:2]))
+
+
+def primary_context(device: int) -> int:
     """The context that CuPy, PyTorch and Numba all use."""
     _start()
-    return _checked(api.cuDevicePrimaryCtxRetain(_checked(api.cuDeviceGet(device))))
-
-
-def enter(device: int) -> None:
-    """Make the device current in this thread, until `leave`."""
-    _checked(api.cuCtxPushCurrent(_primary_context(device)))
-
-
-def leave() -> None:
-    _checked(api.cuCtxPopCurrent())
+    return int(_checked(api.cuDevicePrimaryCtxRetain(_checked(api.cuDeviceGet(device)))))
 
 
 def device_of(address: int) -> int:
@@ -51,21 +52,10 @@ def compute_capability(device: int) -> tuple[int, int]:
     return _checked(major), _checked(minor)
 
 
-def load(cubin: bytes, name: str) -> Any:
+def load(cubin: bytes, name: str) -> int:
     """A kernel, in the current device's context."""
     module = _checked(api.cuModuleLoadData(cubin))
-    return _checked(api.cuModuleGetFunction(module, name.encode()))
-
-
-def launch(
-    kernel: Any,
-    grid: tuple[int, int],
-    threads: int,
-    stream: int,
-    values: tuple[Any, ...],
-    types: tuple[type, ...],
-) -> None:
-    _checked(api.cuLaunchKernel(kernel, *grid, 1, threads, 1, 1, 0, stream, (values, types), 0))
+    return int(_checked(api.cuModuleGetFunction(module, name.encode())))
 
 
 @contextmanager

@@ -3,22 +3,21 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import lru_cache
-from operator import add
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from fastact.backends.common.binder import integer_axes
 from fastact.backends.cuda import compiler, driver
 from fastact.backends.cuda.blueprint import FORMATS, Blueprint
 from fastact.backends.cuda.call import Call
+from fastact.backends.cuda.launcher import Context, Launcher
 from fastact.backends.cuda.outline import Outliner
 from fastact.backends.cuda.plan import Launch, Work, plan
 from fastact.backends.cuda.views import SIZES, Layout, View
 from fastact.expr.form import Form
 from fastact.expr.program import Program, trace
 
-Loaded = tuple[Any, tuple[type, ...]]
-"""A kernel, and the types of its arguments."""
+_context = cache(Context)
 
 
 class Recipe(NamedTuple):
@@ -28,8 +27,8 @@ class Recipe(NamedTuple):
     program: Program
     launches: list[Launch]
     scratch_bytes: int
-    kernels: dict[int, list[Loaded]]
-    """For each device, the kernel of each launch."""
+    launchers: dict[int, list[Launcher]]
+    """For each device that it has run on."""
 
 
 class DeviceExecutor:
@@ -38,7 +37,7 @@ class DeviceExecutor:
         self._names = form.inputs + form.out_names
         self._outliner = Outliner(form)
         self._recipe = lru_cache(maxsize=256, typed=True)(self._make_recipe)
-        self._kernels: dict[tuple[Blueprint, int], Loaded] = {}
+        self._kernels: dict[tuple[Blueprint, int], int] = {}
 
     def run(
         self, inputs: Sequence[Any], numbers: tuple[float, ...], outs: Sequence[Any], axis: Any
@@ -51,23 +50,22 @@ class DeviceExecutor:
         if numbers:
             self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
         through_copies = call.overwrites_input(len(inputs), self._outliner)
-        driver.enter(call.device)
-        try:
+        with _context(call.device):
             if through_copies:
                 return self._run_through_copies(call, inputs, numbers, outs, axis)
-            kernels = recipe.kernels.get(call.device) or self._load(recipe, call.device)
+            launchers = recipe.launchers.get(call.device) or self._load(recipe, call.device)
             results, addresses = call.complete(recipe.results)
             for stream in call.other_streams:
                 driver.order(stream, call.stream)
             if recipe.scratch_bytes:
                 with driver.temporary(recipe.scratch_bytes, call.stream) as scratch:
-                    _launch(recipe, kernels, call.stream, addresses, (scratch, *numbers))
+                    for launch in launchers:
+                        launch(call.stream, addresses, scratch, numbers)
             else:
-                _launch(recipe, kernels, call.stream, addresses, (0, *numbers))
+                for launch in launchers:
+                    launch(call.stream, addresses, 0, numbers)
             for stream in call.other_streams:
                 driver.order(call.stream, stream)
-        finally:
-            driver.leave()
         return results
 
     def _run_through_copies(
@@ -91,20 +89,20 @@ class DeviceExecutor:
                 for result, out in zip(self.run(inputs, numbers, places, axis), outs, strict=True)
             ]
 
-    def _load(self, recipe: Recipe, device: int) -> list[Loaded]:
+    def _load(self, recipe: Recipe, device: int) -> list[Launcher]:
         capability, kind = driver.compute_capability(device), recipe.results[0].type
         if SIZES[kind] == 2 and capability < (8, 0):
             raise TypeError(
                 f"{kind} needs compute capability 8.0, "
                 f"but device {device} has {capability[0]}.{capability[1]}"
             )
-        blueprints = [launch.blueprint for launch in recipe.launches]
-        for blueprint in blueprints:
-            if (blueprint, device) not in self._kernels:
-                name, _, cubin = compiler.compile_kernel(recipe.program, blueprint, capability)
-                types = blueprint.argument_types(len(recipe.program.numbers))
-                self._kernels[blueprint, device] = driver.load(cubin, name), types
-        return recipe.kernels.setdefault(device, [self._kernels[b, device] for b in blueprints])
+        launchers = []
+        for launch in recipe.launches:
+            if (key := (launch.blueprint, device)) not in self._kernels:
+                name, _, cubin = compiler.compile_kernel(recipe.program, key[0], capability)
+                self._kernels[key] = driver.load(cubin, name)
+            launchers.append(Launcher(self._kernels[key], launch))
+        return recipe.launchers.setdefault(device, launchers)
 
     def _make_recipe(self, layouts: tuple[Layout | None, ...], axis: Any) -> Recipe:
         for name, layout in zip(self._names, layouts, strict=True):
@@ -123,15 +121,6 @@ class DeviceExecutor:
         launches = plan(Work.of(program, given, operands, offsets, axes))
         length = max((launch.scratch_length for launch in launches), default=0)
         return Recipe(results, program, launches, length * program.format.bits // 8, {})
-
-
-def _launch(
-    recipe: Recipe, kernels: list[Loaded], stream: int, addresses: list[Any], rest: tuple[Any, ...]
-) -> None:
-    for launch, (kernel, types) in zip(recipe.launches, kernels, strict=True):
-        starts = map(add, addresses, launch.offsets) if any(launch.offsets) else addresses
-        values = (*starts, *rest, *launch.integers)
-        driver.launch(kernel, launch.grid, launch.blueprint.threads, stream, values, types)
 
 
 _COPIER = DeviceExecutor(Form(lambda x: (x,), inputs=("x",)))

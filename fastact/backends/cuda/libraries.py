@@ -10,11 +10,14 @@ import numpy as np
 from fastact.backends.common import tensors
 from fastact.backends.cuda import driver
 from fastact.backends.cuda.toolkit import cuda
-from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout, View
+from fastact.backends.cuda.views import SIZES, Layout, type_name
+
+Description = tuple[int, tuple[int, ...], tuple[int, ...], str, bool, int | None, int | None]
+"""An array's address, shape, strides and type, whether it is writeable, its device and stream."""
 
 
 class Library(Protocol):
-    def view(self, name: str, array: Any) -> View: ...
+    def describe(self, name: str, array: Any) -> Description: ...
 
     def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         """A new array and its address. The device is current, and `exporter` gave the stream."""
@@ -23,30 +26,14 @@ class Library(Protocol):
         return None
 
 
-@cache
-def _type_name(dtype: Any) -> str:
-    return str(dtype).removeprefix("torch.")  # for NumPy's, ">f4" if it is byte-swapped
-
-
-def type_name(name: str, dtype: Any) -> str:
-    if (found := _type_name(dtype)) not in SIZES:
-        raise TypeError(
-            f"{name} has dtype {found}, but must be float16, bfloat16, float32, float64, "
-            "integer or boolean"
-        )
-    return found
-
-
 class CuPy(Library):
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
 
-    def view(self, name: str, array: Any) -> View:
-        memory = array.data
-        address, device = memory.ptr, memory.device_id
-        kind = type_name(name, array.dtype)
-        layout = Layout(array.shape, array.strides, kind, address % PACKET_BYTES)
-        return View(address, layout, device, self.cupy.cuda.get_current_stream(device).ptr)
+    def describe(self, name: str, array: Any) -> Description:
+        memory, kind = array.data, type_name(name, array.dtype)
+        stream = self.cupy.cuda.get_current_stream(device := memory.device_id).ptr
+        return memory.ptr, array.shape, array.strides, kind, True, device, stream
 
     def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         # Not every CuPy takes strides without memory.
@@ -58,16 +45,16 @@ class PyTorch(Library):
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
 
-    def view(self, name: str, array: Any) -> View:
+    def describe(self, name: str, array: Any) -> Description:
         torch = self.torch
         tensors.check_tensor(name, array)
         address, device, kind = array.data_ptr(), array.get_device(), type_name(name, array.dtype)
         if not address and array.numel():
             raise TypeError(f"{name} is a {type(array).__name__} with no memory of its own")
         strides = tuple([stride * SIZES[kind] for stride in array.stride()])
-        layout = Layout(tuple(array.shape), strides, kind, address % PACKET_BYTES)
         # As in Triton's launcher: the public way builds a Stream object each time.
-        return View(address, layout, device, torch._C._cuda_getCurrentRawStream(device))
+        stream = torch._C._cuda_getCurrentRawStream(device)
+        return address, tuple(array.shape), strides, kind, True, device, stream
 
     def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         strides = [stride // SIZES[layout.type] for stride in layout.strides]
@@ -82,7 +69,7 @@ class PyTorch(Library):
 class ArrayInterface(Library):
     """Numba's arrays, and any others with `__cuda_array_interface__`. New ones are Numba's."""
 
-    def view(self, name: str, array: Any) -> View:
+    def describe(self, name: str, array: Any) -> Description:
         interface = array.__cuda_array_interface__
         if interface.get("mask") is not None:
             raise TypeError(f"{name} has a mask, but must be a plain device array")
@@ -94,9 +81,8 @@ class ArrayInterface(Library):
         dense = [SIZES[kind] * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
         # Numba's interface calls a broadcast array dense.
         strides = tuple(array.strides if _is_numbas(array) else interface.get("strides") or dense)
-        layout = Layout(shape, strides, kind, address % PACKET_BYTES, not read_only)
         device = driver.device_of(address) if math.prod(shape) else None
-        return View(address, layout, device, interface.get("stream"))
+        return address, shape, strides, kind, not read_only, device, interface.get("stream")
 
     def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         # Bound to the stream, the array exports it, so that the next consumer waits for us.
@@ -113,13 +99,8 @@ def _is_numbas(array: Any) -> bool:
     return hasattr(array, "__cuda_ndarray__")
 
 
-def library_of(array: Any) -> Library:
-    kind: Any = type(array)
-    return _library_for(kind)
-
-
 @cache
-def _library_for(kind: Any) -> Library:
+def library_for(kind: Any) -> Library:
     ancestors = {f"{base.__module__}.{base.__name__}" for base in kind.__mro__}
     if "cupy.ndarray" in ancestors:
         return CuPy()

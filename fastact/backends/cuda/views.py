@@ -1,6 +1,7 @@
 """A device array, as far as a launch needs to know it."""
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 PACKET_BYTES = 16  # the widest access
@@ -37,7 +38,21 @@ class View(NamedTuple):
     address: Any
     """Or the value of a number."""
     layout: Layout
-    device: int | None
+    device: int | None = None
     """None if it has no memory to tell by."""
-    stream: int | None
+    stream: int | None = None
     """The stream whose work must be ordered with ours, if there is one."""
+
+
+@cache
+def _type_name(dtype: Any) -> str:
+    return str(dtype).removeprefix("torch.")  # for NumPy's, ">f4" if it is byte-swapped
+
+
+def type_name(name: str, dtype: Any) -> str:
+    if (found := _type_name(dtype)) not in SIZES:
+        raise TypeError(
+            f"{name} has dtype {found}, but must be float16, bfloat16, float32, float64, "
+            "integer or boolean"
+        )
+    return found

@@ -1,10 +1,11 @@
 """The exponential, and rectifiers whose left side is one."""
 
 from fractions import Fraction
+from functools import partial
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.expr.exponentials import exp_of_any, exp_of_negative, times_power
-from fastact.expr.graph import Expr, Value, fma, where
+from fastact.expr.graph import Expr, Value, fma, rarely, where
 
 SELU_SCALE = Fraction("1.0507009873554804934193349852946")
 SELU_FLOOR = SELU_SCALE * Fraction("1.6732632423543772848170429916717")
@@ -37,8 +38,9 @@ def elu(x: Expr, alpha: Expr = number(1.0)) -> tuple[Expr, ...]:
     >>> fa.elu.value_and_grad(np.array([-1.0, 2.0]))
     (array([-0.63212056,  2.        ]), array([0.36787944, 1.        ]))
     """
-    e = exp_of_negative(x, "far")
-    return _rectified(x, x, 1, alpha * e.minus_one, *[e.times(alpha)] * 3)
+    e = exp_of_negative(x)
+    slope = rarely(abs(alpha) > 2**16, exp_of_negative(x, "far").times(alpha), e.times(alpha))
+    return _rectified(x, x, 1, alpha * e.minus_one, slope, slope, slope)
 
 
 def _rectified(x: Expr, value: Expr, slope: Value, *left: Expr) -> tuple[Expr, ...]:
@@ -58,11 +60,14 @@ def celu(x: Expr, alpha: Expr = number(1.0, zero=False)) -> tuple[Expr, ...]:
     (array([-2.,  0.]), array([0., 1.]))
     """
     z = x / alpha
+    e, is_straight = exp_of_negative(z), z > -(2.0**-60)  # where z may have underflowed
+    usual = where(is_straight, x, alpha * e.minus_one), where(is_straight, 1, e.value)
+    # A negative alpha makes exp grow, and overflow before its product does.
     e = exp_of_any(z)
-    # A negative alpha makes exp grow, and overflow before its product does. z may underflow.
     value = where(z > 40, times_power(e, 1, alpha, 1), alpha * e.minus_one)
-    value = where(abs(z) < 2.0**-60, x, value)
-    return _rectified(x, x, 1, value, e.value, *(times_power(e, 1, alpha, n) for n in (-1, -2)))
+    value = where(z < 2.0**-60, x, value)
+    general = _rectified(x, x, 1, value, e.value, *(times_power(e, 1, alpha, n) for n in (-1, -2)))
+    return *map(partial(rarely, alpha < 0), general, usual), *general[2:]
 
 
 def _selu_slope(y: Expr) -> Expr:

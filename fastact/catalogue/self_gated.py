@@ -1,28 +1,53 @@
 """Activations that multiply x by a gate, which x itself opens."""
 
 from fractions import Fraction
+from functools import partial
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic_derivatives
 from fastact.expr.elementary import keep_nan, odd
-from fastact.expr.exponentials import Exponential, decay, exp, reach, times_power
-from fastact.expr.graph import Expr, Value, at_least, at_most, clamp, copysign, equal, fma, where
+from fastact.expr.exponentials import (
+    SATURATED,
+    Exponential,
+    decay,
+    exp,
+    lowered,
+    reach,
+    times_power,
+)
+from fastact.expr.graph import (
+    Expr,
+    Value,
+    at_least,
+    at_most,
+    clamp,
+    copysign,
+    equal,
+    fma,
+    rarely,
+    where,
+)
 
 
-def logistic_gate(size: Expr, e: Exponential, *steepness: Value) -> tuple[Expr, Expr, Expr]:
-    """For f(x) = x * sigmoid(g(x)) with an odd g: f'(-size), f''(size) and f'''(size), over e.
+def logistic_gate(x: Expr, e: Exponential, tangent: Expr) -> tuple[Expr, Expr]:
+    """f(x) = x * sigmoid(g(x)) and its slope, from e = exp(-g(x)) and tangent = 1 + x * g'(x).
 
-    e is exp(-g(size)), and `steepness` is g's three derivatives there.
+    The caller cuts g off at -reach and SATURATED, and x at the first of those.
     """
-    small, (g1, g2, g3) = e.value, steepness
+    # With both of its terms lowered, 1 + e does not overflow before the tail has ended.
+    one, odds = 2.0**-x.format.lift, e.lowered
+    inverse = 1 / odds
+    slope = fma(one, inverse, tangent) / (odds + fma(one * one, inverse, 2 * one))
+    return at_most(lowered(x / (one + odds)), abs(x)), lowered(slope)
+
+
+def logistic_gate_bends(size: Expr, e: Exponential, *rates: Value) -> tuple[Expr, Expr]:
+    """For an odd g: f''(size) and f'''(size), over e = exp(-g(size)), given g's derivatives."""
+    g1, g2, g3 = rates
     first, second, third = logistic_derivatives(e)
     bend = fma(second, g1 * g1, g2)
     twist = fma(fma(third, g1 * g1, 3 * second * g2), g1, g3)
-    return (
-        fma(-size, g1, 1 + small) / fma(small, 2 + small, 1),
-        first * fma(size, bend, 2 * g1),
-        first * fma(size, twist, 3 * bend),
-    )
+    return first * fma(size, bend, 2 * g1), first * fma(size, twist, 3 * bend)
 
 
 @elementwise()
@@ -34,17 +59,23 @@ def silu(x: Expr, beta: Expr = number(1.0)) -> tuple[Expr, ...]:
     >>> fa.silu.value_and_grad(np.array([-np.inf, 0.0]))
     (array([0., 0.]), array([0. , 0.5]))
     """
+    kept = at_least(x, -(reach(x.format) - 0.5) / beta)
+    g = at_most(beta * kept, SATURATED)
+    usual = logistic_gate(kept, exp(g, -1), 1 + g)
+
+    # A beta under 2**-16 leaves a longer tail, or puts it on the right.
     finite = clamp(x, -x.format.largest, x.format.largest)
     z = beta * where(equal(beta, 0), finite, x)
-    size = at_most(abs(z), reach(x.format, "far"))
-    e, whole = exp(size, -1, span="far"), decay(z, span="whole")
-    lesser = e.times(finite / (1 + e.value))  # x * sigmoid(-|z|)
-    slope, _, _ = logistic_gate(size, e, 1, 0, 0)
-    _, second, third = logistic_gate(at_most(abs(z), reach(x.format, "whole")), e, 1, 0, 0)
-    slope = e.times(slope)
+    size = at_most(abs(z), reach(x.format, "whole"))
+    e = decay(z, span="far")
+    small = e.value
+    lesser = e.times(finite / (1 + small))  # x * sigmoid(-|z|)
+    slope = e.times((1 + small - size) / fma(small, 2 + small, 1))
+    unusual = where(z < 0, lesser, x - lesser), where(z < 0, slope, 1 - slope)
+
+    whole, (second, third) = decay(z, span="whole"), logistic_gate_bends(size, e, 1, 0, 0)
     return (
-        where(z < 0, lesser, x - lesser),
-        where(z < 0, slope, 1 - slope),
+        *map(partial(rarely, beta < 2**-16), unusual, usual),
         times_power(whole, second, beta, 1),
         odd(z, times_power(whole, third, beta, 2)),
     )

@@ -10,9 +10,12 @@ from fastact.expr.graph import Expr, at_most, copysign, equal, fma, where
 from fastact.expr.polynomials import polynomial
 
 
-def logistic(x: Expr, e: Expr) -> Expr:
-    """1 / (1 + exp(-x)), given e = exp(-|x|)."""
-    return where(x < 0, e, 1) / (1 + e)
+def logistic(x: Expr, e: Expr) -> tuple[Expr, Expr]:
+    """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
+    large = 1 / (1 + e)
+    small = e * large
+    # y * (1 - y) would round to 0 from x = 17 on.
+    return where(x < 0, small, large), fma(-small, small, small)
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
@@ -34,10 +37,7 @@ def sigmoid(x: Expr) -> tuple[Expr, ...]:
     (array([0.5]), array([0.25]))
     """
     e = decay(x)
-    y = logistic(x, e.value)
-    # y * (1 - y) would round to 0 from x = 17 on. It is the same for the smaller of y and 1 - y.
-    small = where(x < 0, y, e.value * y)
-    slope = fma(-small, small, small)
+    y, slope = logistic(x, e.value)
     _, second, third = logistic_derivatives(e)
     return y, slope, odd(x, slope * second), slope * third
 

@@ -4,7 +4,7 @@ from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
 from fastact.expr.elementary import keep_nan, odd
 from fastact.expr.exponentials import decay, times_power
-from fastact.expr.graph import Expr, at_least, at_most, clamp, fma, sqrt, where
+from fastact.expr.graph import Expr, at_least, at_most, clamp, fma, rarely, sqrt, where
 from fastact.expr.logarithms import log1p_over_x
 
 
@@ -20,13 +20,17 @@ def softplus(x: Expr, beta: Expr = number(1.0, zero=False)) -> tuple[Expr, ...]:
     (array([6.93147181e-01, 1.00000000e+03]), array([0.5, 1. ]))
     """
     z, format = beta * x, x.format
-    e, whole = decay(z, span="far"), decay(z, span="whole")
+    e, far, whole = decay(z), decay(z, span="far"), decay(z, span="whole")
     lift = where(abs(beta) < 2.0**format.min_exponent, 2.0**format.precision, 1)  # for 1 / beta
-    bump = e.times(log1p_over_x(e.value, 1 / (beta * lift))) * lift
+    bump = rarely(
+        abs(beta) < 2**-16,
+        far.times(log1p_over_x(e.value, 1 / (beta * lift))) * lift,
+        e.times(log1p_over_x(e.value, 1 / beta)),
+    )
     first, second, _ = logistic_derivatives(e)
     return (
         where(z > 0, x + bump, bump),
-        logistic(z, e.value),
+        logistic(z, e.value)[0],
         times_power(whole, first, beta, 1),
         odd(z, times_power(whole, first * second, beta, 2)),
     )
@@ -44,7 +48,7 @@ def log_sigmoid(x: Expr) -> tuple[Expr, ...]:
     e = decay(x)
     first, second, _ = logistic_derivatives(e)
     value = at_most(x, 0) - e.times(log1p_over_x(e.value, 1))
-    return value, logistic(-x, e.value), e.times(-first), odd(x, e.times(-first * second))
+    return value, logistic(-x, e.value)[0], e.times(-first), odd(x, e.times(-first * second))
 
 
 @elementwise()

@@ -12,12 +12,14 @@ from fastact.expr.graph import (
     at_least,
     at_most,
     clamp,
+    constant,
     exponent,
     far_ldexp,
     fma,
     ldexp,
     near_bias,
     near_ldexp,
+    normal_ldexp,
     rough_exp2,
     where,
 )
@@ -25,10 +27,12 @@ from fastact.expr.polynomials import polynomial
 
 LN2 = Fraction("0.6931471805599453094172321214581765680755")
 
+SATURATED = 45  # from here on, exp(-x) is nothing beside 1, even times x
+
 Span = Literal["near", "far", "whole"]
 """How far an exponential's argument goes, which decides its cost.
 
-- near: from -reach to 45, times a factor below 2**precision.
+- near: from -reach to SATURATED, times a factor below 2**precision.
 - far: from -reach to 0, times any finite factor.
 - whole: from -reach to reach, times a factor within 2**(2 * precision) of 1.
 """
@@ -39,6 +43,11 @@ def reach(format: Format, span: Span = "near") -> float:
     far = 2 * (format.max_exponent + format.precision + 1)
     halvings = {"near": format.lift - format.min_exponent, "far": far, "whole": 2 * far}
     return float(halvings[span] * LN2)
+
+
+def lowered(x: Expr) -> Expr:
+    """x / 2**lift. Unlike a product, AVX-512's ldexp is no slower if the result is subnormal."""
+    return normal_ldexp(x, constant(-x.format.lift, x))
 
 
 class Exponential(Protocol):
@@ -53,6 +62,10 @@ class Exponential(Protocol):
     @property
     def minus_one(self) -> Expr:
         """expm1, accurate near 0."""
+
+    @property
+    def lowered(self) -> Expr:
+        """The value over 2**lift, for an argument from -SATURATED to reach."""
 
     def times(self, factor: Value) -> Expr: ...
 
@@ -83,6 +96,10 @@ class _Reduced(NamedTuple):
         power = self._scaled(1)
         return fma(power, self.r * self.secant, power - 1)
 
+    @property
+    def lowered(self) -> Expr:
+        return normal_ldexp(fma(self.r, self.secant, 1), self.n - self.n.format.lift)
+
     def times(self, factor: Value) -> Expr:
         if self.span == "far":  # the other way round, the largest factors would overflow
             scaled = self._scaled(factor)
@@ -109,6 +126,10 @@ class _Rough(NamedTuple):
         rate = self.parts * LN2
         series = self.share * fma(self.share, rate**2 / 2, rate)
         return where(abs(self.share) < 2**-8, series, self.value - 1)
+
+    @property
+    def lowered(self) -> Expr:
+        return rough_exp2(fma(self.share, self.parts, -self.share.format.lift))
 
     def times(self, factor: Value) -> Expr:
         root = rough_exp2(self.share)

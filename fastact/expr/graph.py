@@ -32,6 +32,10 @@ class Expr:
         # Counted from the last seam, so that a piece has the same order wherever it stands.
         self.depth: int = 0 if op == "seam" else 1 + max((a.depth for a in args), default=-1)
 
+    @property
+    def is_rare_choice(self) -> bool:
+        return bool(self.detail == "rarely")
+
     def __add__(self, other: Value) -> Expr:
         return apply("add", self, other)
 
@@ -107,6 +111,11 @@ def isnan(x: Expr) -> Expr:
 
 def where(condition: Expr, a: Value, b: Value) -> Expr:
     return apply("where", condition, a, b)
+
+
+def rarely(condition: Expr, a: Value, b: Value) -> Expr:
+    """`where`, for a condition on parameters or whole rows. `a` costs nothing until it holds."""
+    return apply("where", condition, a, b, detail="rarely")
 
 
 def at_least(x: Expr, bound: Value) -> Expr:
@@ -198,10 +207,16 @@ def _near_ldexp_in_steps(x: Expr, n: Expr, biased: Expr) -> Expr:
     return x * _as_exponent(biased) * 2.0**-n.format.lift
 
 
+def normal_ldexp(x: Expr, n: Expr) -> Expr:
+    """For an n that makes 2**n a normal number."""
+    return apply("normal_ldexp", x, n)
+
+
 IMITATIONS: dict[str, Callable[..., Expr]] = {
     "ldexp": _ldexp_in_steps,
     "far_ldexp": _far_ldexp_in_steps,
     "near_ldexp": _near_ldexp_in_steps,
+    "normal_ldexp": lambda x, n: x * pow2(n),
 }
 
 
@@ -238,7 +253,9 @@ def seam(*values: Expr) -> tuple[Expr, ...]:
     return tuple(apply("seam", *values, detail=place) for place in range(len(values)))
 
 
-def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
+def in_order(
+    roots: Iterable[Expr], known: Container[Expr] = (), skip_rare: bool = False
+) -> list[Expr]:
     """The nodes that `roots` need, each after its arguments, looking no further than `known`.
 
     The longest chain comes first, so that the others run in its shadow. It saves gelu 12%.
@@ -248,7 +265,8 @@ def in_order(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
     def visit(nodes: Iterable[Expr]) -> None:
         for node in sorted(nodes, key=lambda node: -node.depth):
             if node not in order:
-                visit(() if node in known else node.args)
+                args = node.args[::2] if skip_rare and node.is_rare_choice else node.args
+                visit(() if node in known else args)
                 order[node] = None
 
     visit(roots)

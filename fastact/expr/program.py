@@ -27,7 +27,8 @@ class Pass(NamedTuple):
         """About how many instructions each element takes."""
         roots = [*self.stores.values(), *(node.args[0] for node in self.reductions)]
         known = {*self.loads, *self.per_row}
-        return sum(bool(node.args) and node.op != "seam" for node in in_order(roots, known))
+        nodes = in_order(roots, known, skip_rare=True)
+        return sum(bool(node.args) and node.op != "seam" for node in nodes)
 
 
 class Program(NamedTuple):

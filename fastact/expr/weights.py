@@ -12,6 +12,7 @@ from fastact.expr.graph import (
     at_most,
     equal,
     fma,
+    rarely,
     remainder,
     row_max,
     row_sum,
@@ -39,7 +40,8 @@ def exact_shift(peak: Expr) -> Expr:
 
 def gap(logits: Expr, shift: Expr) -> Expr:
     """logits - shift. Entries of +inf get 0, and an empty row gets -inf throughout."""
-    return where(equal(logits, inf), 0, logits - where(shift > -inf, shift, 0))
+    difference = logits - where(shift > -inf, shift, 0)
+    return rarely(equal(shift, inf), where(equal(logits, inf), 0, difference), difference)
 
 
 def weights_of(logits: Expr, shift: Expr) -> Expr:

@@ -1,7 +1,7 @@
 """Lower a graph to LLVM values. A target adds the primitives that it spells its own way."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import partial, reduce
 
 from llvmlite import ir
 from numba.core import cgutils
@@ -45,18 +45,47 @@ class Emitter:
     def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:
         """Emit each step for all registers before the next, so that their latencies overlap."""
         values = dict(known)
-        for node in in_order(roots, known):
-            if node.op == "constant":
-                values[node] = [self.type(node.detail)] * registers
-            elif node not in known:
-                detail = () if node.detail is None else (node.detail,)
-                operands = list(zip(*(values[arg] for arg in node.args), strict=True))
-                # What is the same in several registers, such as a parameter, is emitted once.
-                keys = [tuple(map(id, args)) for args in operands]
-                distinct = dict(zip(keys, operands, strict=True))
-                made = {k: self.spellings[node.op](*args, *detail) for k, args in distinct.items()}
-                values[node] = [made[key] for key in keys]
+        for node in in_order(roots, known, skip_rare=True):
+            if node not in known:
+                values[node] = self.emit(node, values, registers)
         return values
+
+    def emit(self, node: Expr, values: Values, registers: int) -> list[ir.Value]:
+        if node.op == "constant":
+            return [self.type(node.detail)] * registers
+        if node.is_rare_choice:
+            conditions, usual = (values[arg] for arg in node.args[::2])
+
+            def choose() -> list[ir.Value]:
+                rare = self.evaluate([node.args[1]], values, registers)[node.args[1]]
+                return list(map(self.builder.select, conditions, rare, usual))
+
+            return self.if_any(conditions, choose, usual)
+        detail = () if node.detail is None else (node.detail,)
+        operands = list(zip(*(values[arg] for arg in node.args), strict=True))
+        # What is the same in several registers, such as a parameter, is emitted once.
+        keys = [tuple(map(id, args)) for args in operands]
+        distinct = dict(zip(keys, operands, strict=True))
+        made = {key: self.spellings[node.op](*args, *detail) for key, args in distinct.items()}
+        return [made[key] for key in keys]
+
+    def if_any(
+        self,
+        conditions: list[ir.Value],
+        then: Callable[[], list[ir.Value]],
+        otherwise: list[ir.Value],
+    ) -> list[ir.Value]:
+        """What `then` emits, behind a branch that is taken if a condition holds in any lane."""
+        builder, before = self.builder, self.builder.block
+        lanes = reduce(builder.or_, conditions)
+        lanes = builder.bitcast(lanes, ir.IntType(getattr(lanes.type, "count", 1)))
+        with builder.if_then(cgutils.is_true(builder, lanes), likely=False):
+            found, inside = then(), builder.block
+        merged = [builder.phi(self.type) for _ in found]
+        for phi, if_taken, if_not in zip(merged, found, otherwise, strict=True):
+            phi.add_incoming(if_taken, inside)
+            phi.add_incoming(if_not, before)
+        return merged
 
     def inline(self, formula: Callable[..., Expr], *args: ir.Value) -> ir.Value:
         known = {Expr("input", self.format): [value] for value in args}

@@ -36,3 +36,8 @@ cdef struct Job:
 
 
 cdef void simplify(Job *job) noexcept nogil
+
+
+cdef inline bint is_as_wanted(Operand *operand) noexcept nogil:
+    cdef Item item = operand.item
+    return not item.swapped and item.kind == operand.wanted.kind and item.size == operand.wanted.size

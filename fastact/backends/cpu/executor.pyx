@@ -8,7 +8,7 @@ from fastact.backends.common.binder cimport result_item
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
 from fastact.backends.common.layout cimport Shape
 from fastact.backends.common.overlap cimport check_apart
-from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Tile, TileOperand
+from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine, TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
 from fastact.backends.cpu.plan cimport Plan, make_plan
@@ -40,7 +40,8 @@ cdef class Compiled:
         assert len(program.passes) <= MAX_PASSES
         self.code = selection.compiler().compile_kernel(program, across, halves)
         self.halves = sum([1 << operand for operand in halves])
-        self.kernel.run = <void (*)(Tile *, void *) noexcept nogil><size_t>self.code.address
+        self.kernel.run = <Routine><size_t>self.code.address
+        self.kernel.transposer = <Routine><size_t>getattr(self.code, "transposer", 0)
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
         self.kernel.pass_count = len(program.passes)

@@ -31,9 +31,14 @@ cdef struct Pass:
     bint once_per_row
 
 
+ctypedef void (*Routine)(Tile *, void *context) noexcept nogil
+
+
 cdef struct Kernel:
-    void (*run)(Tile *, void *context) noexcept nogil
+    Routine run
     void *context
+    # NULL, or it writes each column of one operand as a line of the next, in the working type.
+    Routine transposer
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

@@ -2,7 +2,7 @@
 
 from libc.stdlib cimport llabs
 
-from fastact.backends.common.job cimport Operand, simplify
+from fastact.backends.common.job cimport Operand, is_as_wanted, simplify
 
 cdef enum:
     STEP = 64  # elements that fill whole registers on every target
@@ -48,12 +48,8 @@ cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
     cdef Operand *operand
     for index in range(job.operand_count):
         operand = &job.operands[index]
-        if (
-            operand.item.swapped
-            or operand.item.kind != operand.wanted.kind
-            or operand.item.size != operand.wanted.size
-            or columns.strides[index] != 0 and columns.strides[index] != operand.item.size
-        ):
+        stride = columns.strides[index]
+        if not is_as_wanted(operand) or stride != 0 and stride != operand.item.size:
             found |= 1 << index
     return found
 

@@ -103,6 +103,23 @@ cdef inline bint runs_down(TileOperand operand) noexcept nogil:
     return llabs(operand.line_stride) < llabs(operand.column_stride)
 
 
+cdef inline bint shuffled(Copy c, int width, working *working_as) noexcept nogil:
+    """Transpose, if one side is dense and this narrow."""
+    cdef Py_ssize_t i, k, size = sizeof(working)
+    source, target = c.source.data, c.target.data
+    if c.lines == width and c.source.column_stride == width * size:
+        for i in range(c.columns):
+            for k in range(width):
+                memcpy(target + k * c.target.line_stride + i * size, source + (i * width + k) * size, size)
+    elif c.columns == width and c.target.line_stride == width * size:
+        for i in range(c.lines):
+            for k in range(width):
+                memcpy(target + (i * width + k) * size, source + k * c.source.column_stride + i * size, size)
+    else:
+        return False
+    return True
+
+
 cdef inline Copy transposed(Copy c) noexcept nogil:
     c.source = TileOperand(c.source.data, c.source.column_stride, c.source.line_stride)
     c.target = TileOperand(c.target.data, c.target.column_stride, c.target.line_stride)
@@ -125,6 +142,11 @@ cdef void copy(Copy c, stored *stored_as, working *working_as) noexcept nogil:
         if c.columns >= 8 and c.source.column_stride == 0:
             copy_lines(c, 0, target_size, stored_as, working_as)
             return
+        if stored is working:
+            if c.source.line_stride == source_size and (
+                shuffled(c, 2, working_as) or shuffled(c, 3, working_as) or shuffled(c, NARROW, working_as)
+            ):
+                return
         if min(c.lines, c.columns) >= 4 and runs_down(c.source):
             copy_transposing(c, stored_as, working_as)
             return

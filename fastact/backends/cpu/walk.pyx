@@ -2,10 +2,10 @@
 
 from libc.stdlib cimport free, malloc
 
-from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis, Item
+from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
 from fastact.backends.cpu.plan cimport Course, cut_for_threads
-from fastact.backends.cpu.staging cimport Block, gather, scatter
+from fastact.backends.cpu.staging cimport NARROW, Block, gather, scatter
 from fastact.backends.cpu.team cimport Work, recruit, share
 
 cdef enum:
@@ -238,7 +238,7 @@ cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:
     ):
         write_back(walker, operand)
         stage.held = block
-        if sweep.reads & 1 << operand:
+        if sweep.reads & 1 << operand and not transposed(walker, operand, True):
             gather(block, walker.job.operands[operand].item, stage.buffer, wanted)
     stage.written |= sweep.writes >> operand & 1
     tile.operands[operand] = TileOperand(
@@ -248,7 +248,28 @@ cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:
 
 cdef void write_back(Walker *walker, int operand) noexcept nogil:
     cdef Stage *stage = &walker.stages[operand]
-    if stage.written:
+    if stage.written and not transposed(walker, operand, False):
         item, wanted = walker.job.operands[operand].item, walker.job.operands[operand].wanted
         scatter(stage.held, item, stage.buffer, wanted)
-        stage.written = False
+    stage.written = False
+
+
+cdef bint transposed(Walker *walker, int operand, bint inwards) noexcept nogil:
+    """Move the stage's block with the kernel's transposer, if that is all it needs."""
+    cdef Block block = walker.stages[operand].held
+    cdef Operand *own = &walker.job.operands[operand]
+    cdef Py_ssize_t size = walker.job.real_size
+    cdef Tile tile
+    if not (
+        walker.kernel.transposer
+        and is_as_wanted(own)
+        and own.item.size == block.at.line_stride == size
+        and min(block.lines, block.columns) > NARROW
+    ):
+        return False
+    tile.lines = block.columns if inwards else block.lines
+    tile.columns = block.lines if inwards else block.columns
+    tile.operands[not inwards] = TileOperand(block.at.data, block.at.column_stride, size)
+    tile.operands[inwards] = TileOperand(walker.stages[operand].buffer, block.columns * size, size)
+    walker.kernel.transposer(&tile, NULL)
+    return True

@@ -81,7 +81,7 @@ class Emitter:
         lanes = builder.bitcast(lanes, ir.IntType(getattr(lanes.type, "count", 1)))
         with builder.if_then(cgutils.is_true(builder, lanes), likely=False):
             found, inside = then(), builder.block
-        merged = [builder.phi(self.type) for _ in found]
+        merged = [builder.phi(value.type) for value in found]
         for phi, if_taken, if_not in zip(merged, found, otherwise, strict=True):
             phi.add_incoming(if_taken, inside)
             phi.add_incoming(if_not, before)

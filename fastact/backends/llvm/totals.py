@@ -8,6 +8,8 @@ from fastact.backends.llvm.emitter import Emitter
 from fastact.expr.elementary import sum_error
 from fastact.expr.graph import Expr
 
+PLAIN_TERMS = 4  # are combined in their own type. Widening each would slow softmax by 15%.
+
 Parts = list[ir.Value]
 
 
@@ -40,9 +42,8 @@ class Total(ABC):
         return self.remainder(parts) if node.op == "remainder" else self.rounded(parts)
 
     def of(self, terms: list[ir.Value]) -> Parts:
-        """Four terms at a time are combined plainly. Widening each would slow softmax by 15%."""
-        if len(terms) > 4:
-            return self.merge(self.of(terms[:-4]), self.of(terms[-4:]))
+        if len(terms) > PLAIN_TERMS:
+            return self.merge(self.of(terms[:-PLAIN_TERMS]), self.of(terms[-PLAIN_TERMS:]))
         while len(terms) > 1:
             terms = [*terms[2:], self.combine(terms[0], terms[1])]
         return self.widened(terms[0])

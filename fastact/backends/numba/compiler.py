@@ -1,6 +1,7 @@
 """Compile a program to a kernel that the executor can call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numba
@@ -10,7 +11,9 @@ from numba.extending import intrinsic
 
 from fastact.backends.numba.loops import Sweep
 from fastact.backends.numba.tile import Tile
+from fastact.backends.numba.transposing import emit_transposer
 from fastact.backends.numba.vectors import Vectors, vector_bits
+from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
 from fastact.expr.program import Program
 
@@ -21,6 +24,7 @@ class Compiled(NamedTuple):
     address: int
     owner: Any
     context: int = 0
+    transposer: int = 0
 
 
 def instruction_set() -> str:
@@ -36,13 +40,29 @@ def converts(half: str) -> bool:
 
 def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Compiled:
     """`halves` names the type of each operand that is stored in one."""
+    body = partial(emit_kernel, program=program, across=across)
+    compiled = _compile(body, program.format, halves)
+    # Without AVX-512, masked stores can be slower than the executor's own copying.
+    transposes = across and "+avx512f" in _features()
+    return compiled._replace(transposer=_transposer(program.format).address if transposes else 0)
 
+
+@cache
+def _transposer(format: Format) -> Compiled:
+    return _compile(emit_transposer, format, {})
+
+
+def _features() -> list[str]:
+    return list(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
+
+
+def _compile(
+    body: Callable[[Vectors, Tile], None], format: Format, halves: Mapping[int, str]
+) -> Compiled:
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> None:
         builder.function.attributes.add("noinline")  # or Numba's C wrapper holds a second copy
         builder.function.attributes.alignstack = 64  # spilled registers then span one cache line
-        _, _, features = context.codegen().magic_tuple()
-        vectors = Vectors(builder, program.format, features.split(","))
-        emit_kernel(vectors, Tile(builder, args[0], halves), program, across)
+        body(Vectors(builder, format, _features()), Tile(builder, args[0], halves))
 
     @intrinsic  # type: ignore[untyped-decorator]
     def run(_: Any, tile: Any, context: Any) -> Any:

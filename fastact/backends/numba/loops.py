@@ -1,6 +1,7 @@
 """The loops that take one pass of a program over one tile."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from llvmlite import ir
@@ -8,7 +9,7 @@ from numba.core import cgutils
 
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import I8, I16, I32, Values, smaller
-from fastact.backends.llvm.totals import Parts
+from fastact.backends.llvm.totals import PLAIN_TERMS, Parts
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.totals import gathered, total_for
 from fastact.backends.numba.vectors import Vectors
@@ -21,9 +22,6 @@ LONG_COPY = 4096
 # How far to prefetch. Out of the cache, the first takes gelu from 0.65 to 0.95 of a copy's speed.
 ELEMENTS_AHEAD, ROWS_AHEAD = 4096, 65536  # bytes
 CACHE_LINE = 64
-
-Running = dict[Expr, list[Variables]]
-"""For each reduction, one accumulator in all or one for each register."""
 
 
 class Span(NamedTuple):
@@ -60,7 +58,7 @@ class Sweep:
             for span in self.spans():
                 with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
                     self.prefetch(line, span, ahead)
-                self.step(line, span, _spread(self.numbers, span.starts), {})
+                self.step(line, span, _spread(self.numbers, span.starts))
 
     def copy(self) -> None:
         """The output is the input. In the L2 cache, the C library's copy is 25% faster."""
@@ -87,34 +85,61 @@ class Sweep:
         # The long pass has time to spare for memory: the next tile's input, and its own output.
         is_long = per_row and finished and 0 in self.sweep.loads.values()
         ahead = {0: I32(ROWS_AHEAD)} | dict.fromkeys(self.later_stores, I32(0)) if is_long else {}
+        is_in_place = any(operand in self.sweep.stores for operand in self.sweep.loads.values())
         with counting(builder, lines, step=vectors.lanes) as first:
             derived = self.recall([first])
             memos.write(derived[node][0] for node in per_row)
             count = smaller(builder, builder.sub(lines, first), lines.type(vectors.lanes))
-            with counting(builder, count) as lane:
+            with counting(builder, count) as turn:
+                lane = self.evens_then_odds(turn, count) if is_in_place else turn
                 own = map(vectors.splat, memos.at(lane, vectors.scalar).read())
                 known = self.numbers | dict(zip(per_row, own, strict=True))
-                running = {node: [self.start(node)] for node in finished}
+                running = {node: self.start(node) for node in finished}
                 line = builder.add(first, lane)
                 for span in self.spans():
                     self.prefetch(line, span, ahead)
-                    self.step(line, span, _spread(known, span.starts), running)
-                for node, (accumulator,) in running.items():
+                    for node, terms in self.step(line, span, _spread(known, span.starts)).items():
+                        self.add(node, running[node], terms)
+                for node, accumulator in running.items():
                     finished[node].at(lane).write(accumulator.read())
             for node, rows in finished.items():
                 by_row = [rows.at(lane).read() for lane in lanes]
                 self.record(node, first, gathered(vectors, self.totals[node], by_row))
+
+    def evens_then_odds(self, turn: ir.Value, count: ir.Value) -> ir.Value:
+        """A masked store at a line's end would hold up a load of the next line for 24 cycles."""
+        builder, even = self.builder, self.builder.add(turn, turn)
+        odd = builder.sub(even, builder.or_(builder.sub(count, count.type(1)), count.type(1)))
+        return builder.select(builder.icmp_signed("<", even, count), even, odd)
 
     def across(self) -> None:
         """Each column of the tile is one row, or a piece of one, so each lane has its own."""
         for span in self.spans():
             known = self.recall(span.starts)
             running = {n: [self.start(n) for _ in span.starts] for n in self.sweep.reductions}
-            with counting(self.builder, self.tile.lines) as line:
-                self.step(line, span, known, running)
+            for batch in self.batches():
+                recent = {node: self.start_plainly(node, len(span.starts)) for node in running}
+                with batch as line:
+                    for node, terms in self.step(line, span, known).items():
+                        combine = self.totals[node].combine
+                        recent[node].write(map(combine, recent[node].read(), terms))
+                for node, accumulators in running.items():
+                    for accumulator, term in zip(accumulators, recent[node].read(), strict=True):
+                        self.add(node, accumulator, [term])
             for node, accumulators in running.items():
                 for column, accumulator in zip(span.starts, accumulators, strict=True):
                     self.record(node, column, accumulator.read())
+
+    def batches(self) -> Iterator[AbstractContextManager[ir.Value]]:
+        """Yields a loop over a few lines, inside a loop that so covers them all."""
+        builder, lines, size = self.builder, self.tile.lines, self.tile.lines.type(PLAIN_TERMS)
+        # Three equal terms would round, so the first batch takes one line where three are over.
+        is_three = builder.icmp_signed("==", builder.urem(lines, size), lines.type(3))
+        start = builder.select(is_three, lines.type(1 - PLAIN_TERMS), lines.type(0))
+        with counting(builder, lines, start, PLAIN_TERMS) as first:
+            stop = smaller(builder, builder.add(first, size), lines)
+            is_before = cgutils.is_neg_int(builder, first)
+            yield counting(builder, stop, builder.select(is_before, lines.type(0), first))
 
     def spans(self) -> Iterator[Span]:
         """Yields inside the loop over whole registers, and then inside that over the rest."""
@@ -130,29 +155,32 @@ class Sweep:
             tail = starts(column, TAIL_REGISTERS)
             yield Span(tail, [self.vectors.first_lanes(builder.sub(columns, i)) for i in tail])
 
-    def step(self, line: ir.Value, span: Span, known: Values, running: Running) -> None:
-        builder, vectors = self.builder, self.vectors
+    def step(self, line: ir.Value, span: Span, known: Values) -> Values:
+        """Load, compute and store. Returns each reduction's terms."""
+        builder, vectors, reductions = self.builder, self.vectors, self.sweep.reductions
         loaded = {
             node: self.load(self.operands[index], line, span, is_mask=node.op == "mask")
             for node, index in self.sweep.loads.items()
         }
-        roots = [*self.sweep.stores.values(), *(node.args[0] for node in running)]
+        roots = [*self.sweep.stores.values(), *(node.args[0] for node in reductions)]
         values = vectors.evaluate(roots, known | loaded, len(span.starts))
         for index, node in self.sweep.stores.items():
             operand = self.operands[index]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
-            for column, mask, value in zip(*span, values[node], strict=True):
-                stored = vectors.narrowed(value, operand.half) if operand.half else value
-                vectors.store(builder.gep(start, [column]), stored, mask)
-        for node, accumulators in running.items():
-            total = self.totals[node]
-            terms = [
-                term if mask is None else builder.select(mask, term, term.type(total.identity))
-                for mask, term in zip(span.masks, values[node.args[0]], strict=True)
-            ]
-            for index, accumulator in enumerate(accumulators):
-                share = total.of(terms[index :: len(accumulators)])
-                accumulator.write(total.merge(accumulator.read(), share))
+            stored = vectors.narrowed(values[node], operand.half) if operand.half else values[node]
+            for column, mask, value in zip(*span, stored, strict=True):
+                vectors.store(builder.gep(start, [column]), value, mask)
+
+        def terms(node: Expr) -> Iterator[ir.Value]:
+            nothing = vectors.type(self.totals[node].identity)
+            for mask, term in zip(span.masks, values[node.args[0]], strict=True):
+                yield term if mask is None else builder.select(mask, term, nothing)
+
+        return {node: list(terms(node)) for node in reductions}
+
+    def add(self, node: Expr, accumulator: Variables, terms: list[ir.Value]) -> None:
+        total = self.totals[node]
+        accumulator.write(total.merge(accumulator.read(), total.of(terms)))
 
     def load(self, operand: Operand, line: ir.Value, span: Span, is_mask: bool) -> list[ir.Value]:
         builder, vectors = self.builder, self.vectors
@@ -192,6 +220,10 @@ class Sweep:
         for place in places:
             variables.at(place).write(empty)
         return variables
+
+    def start_plainly(self, node: Expr, registers: int) -> Variables:
+        empty = [self.vectors.type(self.totals[node].identity)] * registers
+        return Variables.new(self.builder, [part.type for part in empty]).write(empty)
 
     def stored(self, node: Expr, row: ir.Value) -> Variables:
         """The totals of a register's worth of rows, in the executor's memory."""

@@ -28,15 +28,12 @@ def total_for(reduction: Expr, vectors: Vectors) -> Total:
 
 def gathered(vectors: Vectors, total: Total, rows: list[Parts]) -> Parts:
     """From a register for each row, to one register with a lane for each row."""
-
-    def shuffled(a: Parts, b: Parts, order: list[int]) -> Parts:
-        return [vectors.shuffle(p, q, order) for p, q in zip(a, b, strict=True)]
-
-    lanes = width = vectors.lanes
+    width = vectors.lanes
     while width := width // 2:
         # Two registers become one, in which each row has half as many lanes.
-        low = [lane + lanes - width if lane & width else lane for lane in range(lanes)]
-        high = [lane + width for lane in low]
         pairs = zip(rows[:width], rows[width:], strict=True)
-        rows = [total.merge(shuffled(a, b, low), shuffled(a, b, high)) for a, b in pairs]
+        parts = (
+            [vectors.exchanged(p, q, width) for p, q in zip(*pair, strict=True)] for pair in pairs
+        )
+        rows = [total.merge(*map(list, zip(*halves, strict=True))) for halves in parts]
     return rows[0]

@@ -1,7 +1,8 @@
 """Whole registers: the primitives that have instructions of their own there, and memory."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import permutations
 
 from llvmlite import ir
@@ -17,23 +18,44 @@ def vector_bits(features: Sequence[str]) -> int:
     return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
 
 
+class _BFloat16(ir.Type):  # type: ignore[misc]
+    """Which llvmlite lacks."""
+
+    def _to_string(self) -> str:
+        return "bfloat"
+
+
 class Vectors(Scalars):
     """Emits instructions on full registers of one format."""
 
     def __init__(self, builder: ir.IRBuilder, format: Format, features: Sequence[str]) -> None:
         self.lanes = vector_bits(features) // format.bits
         super().__init__(builder, format, self.lanes)
+        self._pinned = cache(self._pin)
+        self._has_bfloat16 = "+avx512bf16" in features
         if "+avx512f" in features:
             self.spellings |= dict.fromkeys(IMITATIONS, self.scalef)
 
     def emit(self, node: Expr, values: Values, registers: int) -> list[ir.Value]:
-        """A branch skips scaling by a parameter that is 1, as most are. It saves silu 5%."""
+        if node.op == "constant" and abs(node.detail) not in (0, 1, math.inf):
+            return [self._pinned(node.detail)] * registers
+        # A branch skips scaling by a parameter that is 1, as most are. It saves silu 5%.
         plainly = partial(super().emit, node, values, registers)
         for x, factor in {"mul": permutations(node.args), "div": [node.args]}.get(node.op, ()):
             if factor.op == "number" and x.op != "number":
                 is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
                 return self.if_any([is_not_one], plainly, values[x])
         return plainly()
+
+    def _pin(self, constant: float) -> ir.Value:
+        """Hidden from LLVM, which would rather make it anew in each turn of a loop than spill."""
+        builder, bits = self.builder, self.integers.element
+        hide = ir.InlineAsm(ir.FunctionType(bits, [bits]), "", "=r,0")
+        with builder.goto_entry_block():
+            hidden = builder.call(
+                hide, [builder.bitcast(self.scalar(constant), bits)], attrs=("readnone", "nounwind")
+            )
+            return self.splat(builder.bitcast(hidden, self.scalar))
 
     def scalef(self, x: ir.Value, n: ir.Value, *_: ir.Value) -> ir.Value:
         every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
@@ -48,11 +70,26 @@ class Vectors(Scalars):
             builder.shl(builder.zext(bits, self.integers), self.integers(16)), self.type
         )
 
-    def narrowed(self, value: ir.Value, half: str) -> ir.Value:
-        builder, integers, shorts = self.builder, self.integers, ir.VectorType(I16, self.lanes)
+    def narrowed(self, values: list[ir.Value], half: str) -> list[ir.Value]:
+        builder, shorts = self.builder, ir.VectorType(I16, self.lanes)
         if half == "float16":
-            return builder.bitcast(builder.fptrunc(value, self._halves), shorts)
-        # To nearest, ties to even. AVX-512's own instruction flushes subnormal numbers.
+            return [builder.bitcast(builder.fptrunc(v, self._halves), shorts) for v in values]
+
+        def exactly() -> list[ir.Value]:
+            return list(map(self._rounded_to_bfloat16, values))
+
+        if not self._has_bfloat16:
+            return exactly()
+        # The instruction flushes subnormal numbers.
+        brains, flags = (ir.VectorType(kind, self.lanes) for kind in (_BFloat16(), ir.IntType(1)))
+        quick = (self.call("llvm.x86.avx512bf16.cvtneps2bf16.512", brains, v) for v in values)
+        is_in = partial(self.call, f"llvm.is.fpclass.{mangled(self.type)}", flags)
+        subnormal = [is_in(value, I32(0b10010000)) for value in values]
+        return self.if_any(subnormal, exactly, [builder.bitcast(v, shorts) for v in quick])
+
+    def _rounded_to_bfloat16(self, value: ir.Value) -> ir.Value:
+        builder, integers, shorts = self.builder, self.integers, ir.VectorType(I16, self.lanes)
+        # To nearest, ties to even.
         bits = builder.bitcast(value, integers)
         is_odd = builder.and_(builder.lshr(bits, integers(16)), integers(1))
         rounded = builder.add(builder.add(bits, integers(0x7FFF)), is_odd)
@@ -65,6 +102,12 @@ class Vectors(Scalars):
 
     def shuffle(self, a: ir.Value, b: ir.Value, order: list[int]) -> ir.Value:
         return self.builder.shuffle_vector(a, b, ir.VectorType(I32, len(order))(order))
+
+    def exchanged(self, a: ir.Value, b: ir.Value, width: int) -> tuple[ir.Value, ir.Value]:
+        """With every second run of `width` lanes in a swapped for the run before it in b."""
+        lanes = self.lanes
+        low = [lane + lanes - width if lane & width else lane for lane in range(lanes)]
+        return self.shuffle(a, b, low), self.shuffle(a, b, [lane + width for lane in low])
 
     def splat(self, scalar: ir.Value) -> ir.Value:
         alone = self.builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, I32(0))

@@ -3,17 +3,19 @@
 cimport cython
 cimport numpy as cnp
 from cpython.contextvars cimport get_value
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
 from fastact.backends.common.binder cimport result_item
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
-from fastact.backends.common.layout cimport Shape
+from fastact.backends.common.layout cimport Shape, item_of
 from fastact.backends.common.overlap cimport check_apart
-from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine, TileOperand
+from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine, Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
 from fastact.backends.cpu.plan cimport Plan, make_plan
 from fastact.backends.cpu.staging cimport Block, gather
-from fastact.backends.cpu.walk cimport walk
+from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
 
 import numpy as np
 
@@ -63,6 +65,7 @@ cdef class Executor(Binder):
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis):
         cdef Job job
+        cdef Compiled compiled
         cdef double rounded[MAX_NUMBERS]
         cdef double converted[MAX_OPERANDS]
         cdef int index
@@ -70,6 +73,8 @@ cdef class Executor(Binder):
         if not all_plain(self, inputs, outs):
             return self.adapt(self, inputs, numbers, outs, axis)
 
+        if outs is None and (compiled := kernel_for_one_line(self, inputs)) is not None:
+            return run_one_line(self, compiled, inputs, numbers)
         cdef tuple results = self.bind(&job, inputs, outs, axis)
         for index in range(len(numbers)):
             rounded[index] = self.read_number(index, numbers[index], job.real_size)
@@ -113,6 +118,57 @@ cdef bint all_plain(Executor self, tuple inputs, tuple outs) noexcept:
             if not (cnp.PyArray_CheckExact(array) or array is None):
                 return False
     return True
+
+
+cdef inline Compiled kernel_for_one_line(Executor self, tuple inputs):
+    """The latest kernel, if the inputs are small, dense and alike, and it takes them as they are."""
+    cdef cnp.ndarray first = <cnp.ndarray>inputs[0]
+    cdef Item item = item_of(first)
+    cdef unsigned given = 0
+    cdef int index
+    cdef Compiled latest = self.latest
+    if latest is None or latest.kernel.reductions or first.ndim == 0:
+        return None
+    if item.kind != b"f" or item.swapped or item.size != 4 and item.size != 8:
+        return None
+    for index in range(len(inputs)):
+        array = <cnp.ndarray>inputs[index]
+        if array is not None:
+            given |= 1 << index
+            if not (
+                array.descr is first.descr
+                and cnp.PyArray_IS_C_CONTIGUOUS(array)
+                and (array is first or cnp.PyArray_SAMESHAPE(array, first))
+            ):
+                return None
+    if not 0 < cnp.PyArray_SIZE(first) < GIL_FREE_SIZE or flushes_to_zero():
+        return None
+    return latest if latest.key == key_of(given, 0, item, False) else None
+
+
+cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple numbers):
+    """With no job and no plan, which take a quarter of a small call's time."""
+    cdef cnp.ndarray first = <cnp.ndarray>inputs[0]
+    cdef double rounded[MAX_NUMBERS]
+    cdef Tile tile
+    cdef TileOperand *operand = tile.operands
+    cdef int index, size = cnp.PyArray_ITEMSIZE(first)
+    for index in range(len(numbers)):
+        rounded[index] = self.read_number(index, numbers[index], size)
+    cdef tuple results = PyTuple_New(self.outputs)
+    for index in range(self.outputs):
+        result = new_array(first.ndim, first.shape, NULL, first.descr)
+        Py_INCREF(result)
+        PyTuple_SET_ITEM(results, index, result)
+    for arrays in (inputs, results):
+        for array in <tuple>arrays:
+            if array is not None:
+                operand[0] = TileOperand(cnp.PyArray_BYTES(<cnp.ndarray>array), 0, size)
+                operand += 1
+    tile.sweep, tile.lines, tile.columns = 0, 1, cnp.PyArray_SIZE(first)
+    tile.streams, tile.numbers = False, rounded
+    compiled.kernel.run(&tile, compiled.kernel.context)
+    return results[0] if self.outputs == 1 else results
 
 
 cdef tuple with_copy_of(source, tuple inputs):
@@ -170,6 +226,13 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
             fesetenv(&mode)
 
 
+cdef inline unsigned key_of(unsigned given, unsigned halves, Item result, bint across):
+    requested = get_value(REQUESTED) if EVER_REQUESTED else None
+    cdef unsigned key = 0 if requested is None else 1 + selection.NAMES.index(requested)
+    key = (key << MAX_OPERANDS | given) << MAX_OPERANDS | halves
+    return key << 3 | (result.size == 8) << 2 | (result.kind == b"V") << 1 | across
+
+
 cdef Compiled kernel_for(Executor self, Job *job, bint across):
     cdef Item result = job.operands[job.inputs].item, own
     cdef unsigned halves = 0
@@ -177,10 +240,7 @@ cdef Compiled kernel_for(Executor self, Job *job, bint across):
     for index in range(job.operand_count if result.size == 2 else 0):
         own = job.operands[index].item
         halves |= (own.kind == result.kind and own.size == 2) << index
-    requested = get_value(REQUESTED) if EVER_REQUESTED else None
-    cdef unsigned key = 0 if requested is None else 1 + selection.NAMES.index(requested)
-    key = (key << MAX_OPERANDS | job.given) << MAX_OPERANDS | halves
-    key = key << 3 | (result.size == 8) << 2 | (result.kind == b"V") << 1 | across
+    cdef unsigned key = key_of(job.given, halves, result, across)
     cdef Compiled compiled = self.latest
     if compiled is None or compiled.key != key:
         if key not in self.kernels:

@@ -12,7 +12,6 @@ cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
     CACHE_BYTES = 1 << 24
     GRAIN = 1 << 15  # elements that a thread takes at a time
-    GIL_FREE_SIZE = 1 << 14  # a smaller call is over in microseconds
 
 
 # A buffer that stands in for one block of an operand, until another block needs it.

@@ -1,5 +1,8 @@
 """Smooth rectifiers, whose slope rises from 0 to 1."""
 
+from functools import partial
+from math import inf
+
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
 from fastact.expr.elementary import keep_nan, odd
@@ -60,14 +63,22 @@ def squareplus(x: Expr, b: Expr = number(4.0, lowest=0)) -> tuple[Expr, ...]:
     >>> fa.squareplus(np.array([-1e20, 0.0]))
     array([1.e-20, 1.e+00])
     """
+    # Powers of 2 keep the squares in range.
+    room = 2.0 ** (x.format.max_exponent // 4)
+    is_tiny, is_huge = b < 1 / room**2, b > room**2
+    up = where(is_tiny, room, 1)
+    general = _squareplus(x, b, room, where(is_huge, 1 / room, up), up)
+    usual = _squareplus(x, b, room, 1, 1)[:2]
+    return *map(partial(rarely, where(is_tiny, inf, b) > room**2), general, usual), *general[2:]
+
+
+def _squareplus(
+    x: Expr, b: Expr, room: float, scale: Expr | float, up: Expr | float
+) -> tuple[Expr, ...]:
     format, size = x.format, abs(x)
-    # Powers of 2 keep the squares in range. Where x is cut short, b is nothing beside it.
-    room = 2.0 ** (format.max_exponent // 4)
-    up = where(b < 1 / room**2, room, 1)
-    scale = where(b > room**2, 1 / room, up)
-    short = at_most(size * scale, room**2)
-    root = at_least(sqrt(fma(short, short, b * scale * scale)) * (1 / scale), size)
-    root = at_least(root, 2.0**format.min_exponent)  # for x = b = 0
+    short = at_most(size * scale, room**2)  # where x is cut short, b is nothing beside it
+    root = sqrt(fma(short, short, b * scale * scale)) * (1 / scale)
+    root = at_least(root, at_least(size, 2.0**format.min_exponent))  # the last is for x = b = 0
     # As with gelu, f(x) = x + f(-x), and f(-size) = b / (2 (root + size)) does not cancel.
     lifted, quarter = b * up / fma(root, 0.5, 0.5 * size), 0.25 / up
     slope = lifted / root * quarter

@@ -14,7 +14,7 @@ def speedups(title):
     page = (DOCS / "performance.md").read_text(encoding="utf-8")
     table = re.search(rf"^\| {title} .*?\n\n", page, re.MULTILINE | re.DOTALL)[0]
     rows = (line.split("|") for line in table.strip().splitlines()[2:])
-    return {row[1].strip(): geometric_mean(map(float, row[3].split())) for row in rows}
+    return {row[1].strip(): geometric_mean(map(float, row[4].split())) for row in rows}
 
 
 if __name__ == "__main__":

@@ -74,6 +74,14 @@ class Case(NamedTuple):
             arrays["target"] = rng.integers(self.shape[-1], size=self.shape[:-1])
         return arrays | {"x": LAYOUTS[self.layout](arrays["x"])}
 
+    def copy(self) -> Callable[[], Any]:
+        """A plain copy that moves as many bytes as the call: the limit that memory sets."""
+        arrays = self.arrays()
+        results = self.on(**arrays)()
+        moved = (*arrays.values(), *(results if isinstance(results, tuple) else [results]))
+        source = np.ones(sum(array.nbytes for array in moved) // 2, np.uint8)
+        return partial(np.copyto, np.ones_like(source), source)
+
     def on(self, x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Callable[[], Any]:
         """fastact's call on these arrays, ready to run."""
         form = self.function.partition("gelu_")[2]

@@ -11,6 +11,8 @@ from fastact.bench.table import header, progress, row
 from fastact.bench.threads import CASES, COLUMNS, gains
 from fastact.bench.timing import best_peer, everyone, level_the_field, race
 
+AT_THE_LIMIT = 0.85  # of a copy's speed
+
 
 def report(functions: Sequence[str], titles: Sequence[str], dtype: str, threads: int) -> None:
     if "threads" in titles:
@@ -18,6 +20,7 @@ def report(functions: Sequence[str], titles: Sequence[str], dtype: str, threads:
     level_the_field(threads)
     print(f"{dtype}, on {threads} thread{'s' * (threads > 1)}.")
     print("A speed-up is over that case's best peer. The peer named is the best in the last case.")
+    print("The copy moves as many bytes as the call.")
     for title, table in tables(dtype).items():
         if title in titles and (chosen := table.of(functions)).rows:
             _race(title, chosen, with_errors=dtype == "float32" and title.startswith("value"))
@@ -28,28 +31,37 @@ def report(functions: Sequence[str], titles: Sequence[str], dtype: str, threads:
 def _race(title: str, table: Table, with_errors: bool) -> None:
     print(f"\nThe figures in a cell are for {', '.join(table.columns)}.")
     width = max(6 * len(table.columns) - 1, 14)
-    cells = ["ns per element", "speed-up", "best peer", *["ULP: ours, peer's"] * with_errors]
-    widths = (width, width, 13, 17)[: len(cells)]
+    cells = ["ns per element", "a copy's", "speed-up", "best peer"]
+    cells += ["ULP: ours, peer's"] * with_errors
+    widths = (width, width, width, 13, 17)[: len(cells)]
     header(title, cells, widths)
-    every_speedup = []
+    every_speedup, unlimited = [], []
     for done, (name, cases) in enumerate(table.rows.items()):
         progress(done, len(table.rows), name)
-        times, speedups, peer, errors = [], [], "none", ""
+        times, copies, speedups, peer, errors = [], [], [], "none", ""
         for case in cases:
             calls = everyone(case)
-            found = race(case, calls)
+            found = race(case, calls | {"copy": case.copy()})
             times.append(found["fastact"])
+            copies.append(found.pop("copy"))
             if best := best_peer(found):
                 peer = best[0]
                 speedups.append(best[1])
+                unlimited += [best[1]] * (copies[-1] < AT_THE_LIMIT * times[-1])
         if speedups and with_errors:
             errors = ", ".join(f"{worst_ulps(case, calls[k]()):.2g}" for k in ("fastact", peer))
-        figures = [_figures(times, "5.3f"), _figures(speedups, "5.2f"), peer, errors]
-        row(name, figures[: len(cells)], widths)
+        figures = [_figures(times, "5.3f"), _figures(copies, "5.3f"), _figures(speedups, "5.2f")]
+        row(name, [*figures, peer, errors][: len(cells)], widths)
         every_speedup += speedups
     if every_speedup:
-        mean, worst = geometric_mean(every_speedup), min(every_speedup)
-        print(f"\nGeometric mean {mean:.2f}, worst {worst:.2f}.")
+        print(f"\nAll {_summary(every_speedup)}.")
+    if 0 < len(unlimited) < len(every_speedup):
+        print(f"Short of the memory limit, {_summary(unlimited)}.")
+
+
+def _summary(speedups: Sequence[float]) -> str:
+    mean, worst = geometric_mean(speedups), min(speedups)
+    return f"{len(speedups)} cases: geometric mean {mean:.2f}, worst {worst:.2f}"
 
 
 def _overheads(functions: Sequence[str], dtype: str) -> None:

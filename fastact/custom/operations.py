@@ -22,7 +22,7 @@ from fastact.custom.jets import (
 from fastact.expr import logarithms
 from fastact.expr.elementary import is_normal, keep_nan
 from fastact.expr.exponentials import exp_of_any
-from fastact.expr.graph import Expr, at_least, at_most, constant, equal, sqrt, where
+from fastact.expr.graph import Expr, at_least, at_most, clamp, constant, equal, sqrt, where
 from fastact.expr.logarithms import at_the_ends
 from fastact.expr.normal import ERF_SLOPE, error_functions
 
@@ -80,7 +80,7 @@ def _log(a: Jet) -> Jet:
 
 def _error_function(which: int, x: Expr) -> tuple[Expr, ...]:
     found = error_functions(x)
-    slope, x = found[2] * (-ERF_SLOPE if which else ERF_SLOPE), at_most(at_least(x, -99), 99)
+    slope, x = found[2] * (-ERF_SLOPE if which else ERF_SLOPE), clamp(x, -99, 99)
     return found[which], slope, -2 * x * slope, (4 * x * x - 2) * slope
 
 

@@ -77,5 +77,10 @@ class LearnedActivation(Activation):
         def backward(self, dy: Any, **named: Any) -> tuple[Any, Any]: ...  # type: ignore[override]
 
 
+def require_activation(f: object) -> None:
+    if not isinstance(f, Activation):
+        raise TypeError(f"f is of type {type(f).__name__}, but must be a fastact.Activation")
+
+
 def activation_of(definition: Elementwise) -> Activation:
     return (LearnedActivation if definition.learned_slope else Activation)(definition)

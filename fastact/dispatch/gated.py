@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from fastact.dispatch.activation import Activation
+from fastact.dispatch.activation import Activation, require_activation
 from fastact.dispatch.calls import GatedCalls
 from fastact.dispatch.public import Public
 
@@ -42,8 +42,7 @@ def gated(f: Activation) -> Gated:
     >>> fa.gated(fa.relu_squared)(packed[:, :2], packed[:, 2:])
     array([[0., 3.]])
     """
-    if not isinstance(f, Activation):
-        raise TypeError(f"f is of type {type(f).__name__}, but must be a fastact.Activation")
+    require_activation(f)
     unit: Gated = vars(f).get("_gated") or vars(f).setdefault("_gated", Gated(f))
     return unit
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastact.backends.common.binder import chosen_axes
-from fastact.dispatch.activation import Activation
+from fastact.dispatch.activation import Activation, require_activation
 from fastact.dispatch.arrays import shape_of
-from fastact.guide.statistics import Statistics
+from fastact.guide.statistics import statistics_of
 
 TINY_SLOPE = 0.01
 MANY_DEAD, MANY_SATURATED, MANY_FLAT = 0.1, 0.25, 0.8
@@ -54,15 +54,14 @@ def diagnose(f: Activation, z: Any, axis: Any = -1) -> Diagnosis:
     50% of the units are dead: try leaky_relu, a slightly positive bias or a lower
     learning rate.
     """
-    if not isinstance(f, Activation):
-        raise TypeError(f"f is of type {type(f).__name__}, but must be a fastact.Activation")
+    require_activation(f)
     shape = shape_of("z", z)
     if not math.prod(shape):
         raise ValueError(f"z has shape {shape}, but must hold at least one entry")
     dims = ("index", "columns") if hasattr(type(z), "iloc") else getattr(z, "dims", ())
     units = chosen_axes(dims.index(axis) if axis in dims else axis, len(shape))
     samples = tuple(i for i in range(len(shape)) if i not in units)
-    measure = vars(f).setdefault("_statistics", Statistics(f))
+    measure = statistics_of(f)
     weights = np.nan_to_num(
         measure("present", z, samples, 1 / math.prod(shape[i] for i in samples))
     )

@@ -28,7 +28,7 @@ class Statistics(Public):
         self._f = f
 
     def __reduce__(self) -> Any:
-        return type(self), (self._f,)
+        return statistics_of, (self._f,)
 
     def __call__(self, figure: str, z: Any, samples: tuple[int, ...], number: float = 0) -> Any:
         """One for each unit, in float64 on the host. "present" is its count times the number."""
@@ -61,6 +61,12 @@ class Statistics(Public):
             return (count * number,)
         term, finish = FIGURES[figure]
         return (finish(total(term(y, slope, number)) / at_least(count, 1)),)
+
+
+def statistics_of(f: Activation) -> Statistics:
+    """One for each activation, so that its kernels compile once in a process."""
+    found: Statistics = vars(f).setdefault("_statistics", Statistics(f))
+    return found
 
 
 def _on_host(found: Any) -> Any:

@@ -67,3 +67,8 @@ def test_an_unknown_function_is_refused(capsys):
     with pytest.raises(SystemExit):
         main(["bench", "gleu"])
     assert "no function named 'gleu'" in capsys.readouterr().err
+
+
+def test_the_copy_moves_as_many_bytes_as_the_call():
+    for call, arrays in {"value": 2, "value_and_grad": 3, "backward": 3}.items():
+        assert sum(a.nbytes for a in Case("relu", call, (50,)).copy().args) == arrays * 50 * 4

@@ -9,9 +9,9 @@ from fastact.expr.elementary import keep_nan, odd
 from fastact.expr.exponentials import (
     SATURATED,
     Exponential,
+    Span,
     decay,
     exp,
-    lowered,
     reach,
     times_power,
 )
@@ -32,13 +32,10 @@ from fastact.expr.graph import (
 def logistic_gate(x: Expr, e: Exponential, tangent: Expr) -> tuple[Expr, Expr]:
     """f(x) = x * sigmoid(g(x)) and its slope, from e = exp(-g(x)) and tangent = 1 + x * g'(x).
 
-    The caller cuts g off at -reach and SATURATED, and x at the first of those.
+    The caller cuts g off at -reach and SATURATED, and keeps x finite at the first of those.
     """
-    # With both of its terms lowered, 1 + e does not overflow before the tail has ended.
-    one, odds = 2.0**-x.format.lift, e.lowered
-    inverse = 1 / odds
-    slope = fma(one, inverse, tangent) / (odds + fma(one * one, inverse, 2 * one))
-    return at_most(lowered(x / (one + odds)), abs(x)), lowered(slope)
+    odds, cut = e.capped()  # or they would overflow before the tail has ended
+    return cut(x / (1 + odds)), cut(fma(tangent, odds, 1) / fma(odds, 2 + odds, 1))
 
 
 def logistic_gate_bends(size: Expr, e: Exponential, *rates: Value) -> tuple[Expr, Expr]:
@@ -59,23 +56,23 @@ def silu(x: Expr, beta: Expr = number(1.0)) -> tuple[Expr, ...]:
     >>> fa.silu.value_and_grad(np.array([-np.inf, 0.0]))
     (array([0., 0.]), array([0. , 0.5]))
     """
-    kept = at_least(x, -(reach(x.format) - 0.5) / beta)
-    g = at_most(beta * kept, SATURATED)
-    usual = logistic_gate(kept, exp(g, -1), 1 + g)
+    format = x.format
 
+    def gated(x: Expr, z: Expr, span: Span) -> tuple[Expr, Expr]:
+        g = at_most(z, SATURATED)
+        return logistic_gate(x, exp(g, -1, span=span), 1 + g)
+
+    kept = at_least(x, -reach(format) / beta)
+    usual = gated(kept, beta * kept, "near")
     # A beta under 2**-16 leaves a longer tail, or puts it on the right.
-    finite = clamp(x, -x.format.largest, x.format.largest)
+    finite = clamp(x, -format.largest, format.largest)
     z = beta * where(equal(beta, 0), finite, x)
-    size = at_most(abs(z), reach(x.format, "whole"))
-    e = decay(z, span="far")
-    small = e.value
-    lesser = e.times(finite / (1 + small))  # x * sigmoid(-|z|)
-    slope = e.times((1 + small - size) / fma(small, 2 + small, 1))
-    unusual = where(z < 0, lesser, x - lesser), where(z < 0, slope, 1 - slope)
+    general = gated(where(z < 0, finite, x), at_least(z, -reach(format, "far")), "far")
 
-    whole, (second, third) = decay(z, span="whole"), logistic_gate_bends(size, e, 1, 0, 0)
+    size, whole = at_most(abs(z), reach(format, "whole")), decay(z, span="whole")
+    second, third = logistic_gate_bends(size, decay(z), 1, 0, 0)
     return (
-        *map(partial(rarely, beta < 2**-16), unusual, usual),
+        *map(partial(rarely, beta < 2**-16), general, usual),
         times_power(whole, second, beta, 1),
         odd(z, times_power(whole, third, beta, 2)),
     )

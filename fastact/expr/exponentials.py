@@ -1,7 +1,9 @@
 """exp and expm1, as formulas over the primitives."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Literal, NamedTuple, Protocol
 
 from fastact.expr import coefficients
@@ -12,7 +14,6 @@ from fastact.expr.graph import (
     at_least,
     at_most,
     clamp,
-    constant,
     exponent,
     far_ldexp,
     fma,
@@ -45,11 +46,6 @@ def reach(format: Format, span: Span = "near") -> float:
     return float(halvings[span] * LN2)
 
 
-def lowered(x: Expr) -> Expr:
-    """x / 2**lift. Unlike a product, AVX-512's ldexp is no slower if the result is subnormal."""
-    return normal_ldexp(x, constant(-x.format.lift, x))
-
-
 class Exponential(Protocol):
     """An exponential whose smallness is applied last.
 
@@ -63,9 +59,11 @@ class Exponential(Protocol):
     def minus_one(self) -> Expr:
         """expm1, accurate near 0."""
 
-    @property
-    def lowered(self) -> Expr:
-        """The value over 2**lift, for an argument from -SATURATED to reach."""
+    def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
+        """The value cut down to about 2**lift at most, and a function that cuts others as much.
+
+        Its argument goes the other way, from -SATURATED to reach.
+        """
 
     def times(self, factor: Value) -> Expr: ...
 
@@ -96,9 +94,10 @@ class _Reduced(NamedTuple):
         power = self._scaled(1)
         return fma(power, self.r * self.secant, power - 1)
 
-    @property
-    def lowered(self) -> Expr:
-        return normal_ldexp(fma(self.r, self.secant, 1), self.n - self.n.format.lift)
+    def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
+        n = at_most(self.n, self.n.format.lift)
+        cut = partial(normal_ldexp if self.span == "near" else far_ldexp, n=n - self.n)
+        return normal_ldexp(fma(self.r, self.secant, 1), n), cut
 
     def times(self, factor: Value) -> Expr:
         if self.span == "far":  # the other way round, the largest factors would overflow
@@ -127,9 +126,9 @@ class _Rough(NamedTuple):
         series = self.share * fma(self.share, rate**2 / 2, rate)
         return where(abs(self.share) < 2**-8, series, self.value - 1)
 
-    @property
-    def lowered(self) -> Expr:
-        return rough_exp2(fma(self.share, self.parts, -self.share.format.lift))
+    def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
+        share = at_most(self.share, self.share.format.lift / self.parts)
+        return rough_exp2(share * self.parts), self._replace(share=share - self.share).times
 
     def times(self, factor: Value) -> Expr:
         root = rough_exp2(self.share)

@@ -54,7 +54,7 @@ def silu(x: Expr, beta: Expr = number(1.0)) -> tuple[Expr, ...]:
     Examples
     --------
     >>> fa.silu.value_and_grad(np.array([-np.inf, 0.0]))
-    (array([0., 0.]), array([0. , 0.5]))
+    (array([-0.,  0.]), array([-0. ,  0.5]))
     """
     format = x.format
 

@@ -1,6 +1,6 @@
 """Every call form, on every awkward array, gives what it gives on clean ones."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -131,3 +131,31 @@ def test_out_may_share_its_places_with_wider_items():
     expected = wide.astype(np.float32)
     fa.linear(np.float32(0), bias=wide, out=out)
     np.testing.assert_array_equal(out, expected)
+
+
+def test_a_small_call_does_not_take_after_the_one_before(rng):
+    x, bias = samples((6, 8), np.float32, rng)
+    arguments = [(x, None), (x, bias), (x, bias[0]), (x, bias.astype(float)), (x[0], bias[0])]
+    arguments += [(a, None) for a in (x.T, x[::2], x.astype(float), x.astype(">f4"), x.astype("e"))]
+    for before, (a, b) in permutations(arguments, 2):
+        kind = a.dtype.type
+        out = np.empty_like(a, kind), np.empty_like(a, kind)  # which rules out the short way
+        fa.elu.value_and_grad(a, 0.5, bias=b, out=out)
+        fa.elu.value_and_grad(before[0], bias=before[1])
+        for _ in range(2):
+            results = fa.elu.value_and_grad(a, 0.5, bias=b)
+            assert [(r.dtype, r.strides, r.tobytes()) for r in results] == [
+                (o.dtype, o.strides, o.tobytes()) for o in out
+            ]
+
+
+@pytest.mark.parametrize("gap", [0, 3])
+def test_short_rows_of_every_length_touch_nothing_outside(gap, dtype, rng):
+    for length, rows in product(range(2, 60), (3, 17, 300)):
+        whole = np.full((rows + 2, length + gap), 77, dtype)
+        x, expected = whole[1:-1, :length], whole.astype(float)
+        x[...] = rng.uniform(-1, 1, x.shape)
+        weights = np.exp(x, dtype=float)
+        expected[1:-1, :length] = weights / weights.sum(axis=1, keepdims=True)
+        fa.softmax(x, out=x)
+        np.testing.assert_allclose(whole, expected, rtol=8 * np.finfo(dtype).eps)

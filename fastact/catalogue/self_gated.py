@@ -35,7 +35,8 @@ def logistic_gate(x: Expr, e: Exponential, tangent: Expr) -> tuple[Expr, Expr]:
     The caller cuts g off at -reach and SATURATED, and keeps x finite at the first of those.
     """
     odds, cut = e.capped()  # or they would overflow before the tail has ended
-    return cut(x / (1 + odds)), cut(fma(tangent, odds, 1) / fma(odds, 2 + odds, 1))
+    square = fma(odds, odds, fma(odds, 2, 1))  # of 1 + odds, with one rounding if they are large
+    return cut(x / (1 + odds)), cut(fma(tangent, odds, 1) / square)
 
 
 def logistic_gate_bends(size: Expr, e: Exponential, *rates: Value) -> tuple[Expr, Expr]:

@@ -36,6 +36,8 @@ Span = Literal["near", "far", "whole"]
 - near: from -reach to SATURATED, times a factor below 2**precision.
 - far: from -reach to 0, times any finite factor.
 - whole: from -reach to reach, times a factor within 2**(2 * precision) of 1.
+
+For `Exponential.capped` alone, near and far go the other way: from -SATURATED to reach.
 """
 
 
@@ -60,10 +62,7 @@ class Exponential(Protocol):
         """expm1, accurate near 0."""
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
-        """The value cut down to about 2**lift at most, and a function that cuts others as much.
-
-        Its argument goes the other way, from -SATURATED to reach.
-        """
+        """The value cut down to about 2**lift at most, and a function that cuts others as much."""
 
     def times(self, factor: Value) -> Expr: ...
 

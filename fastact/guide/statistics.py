@@ -73,7 +73,7 @@ def _on_host(found: Any) -> Any:
     if hasattr(found, "copy_to_host"):
         found = found.copy_to_host()
     elif hasattr(found, "is_cuda"):
-        found = found.double().cpu()
+        found = found.double().cpu().numpy()
     elif hasattr(found, "__cuda_array_interface__"):
         found = found.get()
     elif hasattr(found, "compute"):

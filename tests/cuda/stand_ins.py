@@ -220,7 +220,8 @@ def torch(driver):
             return tuple(stride // self.numpy_dtype.itemsize for stride in self.strides)
 
         def double(self):
-            return SimpleNamespace(cpu=lambda: to_host(driver, self).astype(float))
+            copy = SimpleNamespace(numpy=lambda: to_host(driver, self).astype(float))
+            return SimpleNamespace(cpu=lambda: copy)
 
         def is_neg(self):
             return False

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from collections import Counter
 from importlib.metadata import files
 
 import numpy as np
@@ -11,6 +10,7 @@ from ml_dtypes import bfloat16
 
 import fastact as fa
 from fastact.backends.cuda import compiler
+from fastact.backends.llvm.emitter import Emitter
 from tests.references import VARIANTS
 from tests.thorough import HEAVY, usually
 
@@ -22,21 +22,28 @@ BUDGETS = {(4, 1): 79, (4, 2): 119, (2, 1): 40, (2, 2): 59, (8, 1): 158, (8, 2):
 
 @pytest.fixture(params=usually([(8, 0), (9, 0)], (9, 0).__eq__), ids=["sm_80", "sm_90"])
 def compiled(request, emulated, monkeypatch, tmp_path):
-    """Makes a call without running it. Yields each kernel's instructions, and elements a thread."""
+    """Compiles a call, and gives each kernel's opcodes, and instructions per element."""
     device, kernels = emulated(), []
     device.driver.capability = request.param
     nvdisasm = next(f for f in files("nvidia-cuda-nvdisasm") if f.name == "nvdisasm").locate()
     compile_kernel = compiler.compile_kernel
 
-    def record(program, blueprint, capability):
-        kernel = compile_kernel(program, blueprint, capability)
+    def disassemble(kernel):
         (tmp_path / "cubin").write_bytes(kernel.cubin)
         listing = subprocess.check_output([nvdisasm, "-c", tmp_path / "cubin"], text=True)
-        assert re.search("(?i)sm_?{}{}".format(*capability), listing)
+        assert re.search("(?i)sm_?{}{}".format(*request.param), listing)
         # Leave out the subroutine that division calls for extreme exponents.
         (own,) = (part for part in listing.split("-- .text.") if part.startswith(kernel.name))
-        opcodes = re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+\s+)?(?!NOP)([A-Z][\w.]*)", own)
-        kernels.append((Counter(opcodes), blueprint.width * blueprint.packets))
+        return re.findall(r"/\*[0-9a-f]{4,}\*/\s+(?:@\S+\s+)?(?!NOP)([A-Z][\w.]*)", own)
+
+    def record(program, blueprint, capability):
+        kernel = compile_kernel(program, blueprint, capability)
+        with monkeypatch.context() as patch:  # the branches for rare parameters are not run
+            patch.setattr(Emitter, "if_any", lambda self, conditions, then, otherwise: otherwise)
+            usual = disassemble(compile_kernel(program, blueprint, capability))
+        kernels.append(
+            (set(disassemble(kernel)), len(usual) / (blueprint.width * blueprint.packets))
+        )
         return kernel
 
     monkeypatch.setattr(compiler, "compile_kernel", record)
@@ -78,20 +85,20 @@ def test_elementwise_kernels(compiled, setting, dtype, request):
         request.applymarker(pytest.mark.xfail(reason="163 instructions, of 158", strict=True))
     f, x = setting.function, np.zeros(4096, dtype)
     for outputs, call in enumerate((f, f.value_and_grad), start=1):
-        ((opcodes, elements),) = compiled(lambda x, call=call: call(x, **setting.parameters), x)
+        ((opcodes, cost),) = compiled(lambda x, call=call: call(x, **setting.parameters), x)
         check(opcodes, np.float32 if f is fa.linear and outputs == 1 else dtype)
         assert arrays_accesses(opcodes) == {"LDG.E.128", "STG.E.128"}
-        assert opcodes.total() / elements < BUDGETS[x.itemsize, outputs]
+        assert cost < BUDGETS[x.itemsize, outputs]
 
 
 @pytest.mark.parametrize("compiled", [(8, 0), (9, 0)], indirect=True, ids=str)
 @pytest.mark.parametrize("dtype", [np.float32, bfloat16])
 def test_a_bias_and_a_slice_keep_the_wide_accesses(compiled, dtype):
     z = np.zeros((8, 1536), dtype)
-    ((opcodes, elements),) = compiled(lambda x, b: fa.gelu(x, bias=b), z[:, :768], z[0, :768])
+    ((opcodes, cost),) = compiled(lambda x, b: fa.gelu(x, bias=b), z[:, :768], z[0, :768])
     check(opcodes, dtype)
     assert arrays_accesses(opcodes) == {"LDG.E.128", "STG.E.128"}
-    assert opcodes.total() / elements < BUDGETS[z.itemsize, 1]
+    assert cost < BUDGETS[z.itemsize, 1]
 
 
 @pytest.mark.parametrize("dtype", usually([np.float32, np.float64, bfloat16], is_common))
@@ -102,9 +109,9 @@ def test_softmax_kernels(compiled, length, dtype):
     x = np.zeros((4, length), dtype)
     kernels = compiled(fa.softmax, x)
     if dtype != np.float64 or length <= 8192:  # a row fits in registers
-        ((opcodes, elements),) = kernels
+        ((opcodes, cost),) = kernels
         assert arrays_accesses(opcodes) == {"LDG.E.128", "STG.E.128"}
-        assert opcodes.total() / elements < BUDGETS[x.itemsize, 1]
+        assert cost < BUDGETS[x.itemsize, 1]
     for opcodes, _ in kernels:
         check(opcodes, dtype)
 

@@ -9,7 +9,7 @@ from fastact.backends.cuda.course import Axis, describe, places
 from fastact.backends.cuda.views import PACKET_BYTES, SIZES, Layout
 from fastact.expr.program import Program
 
-THREADS, MOST_THREADS = 256, 512
+ELEMENTWISE_THREADS, THREADS, MOST_THREADS = 128, 256, 512
 PACKETS = 4  # for each thread of a row, so that the merges between threads cost little
 SHARED_BYTES = 48 << 10
 BUSY_BLOCKS = 1024  # about as many as an H100 runs at once
@@ -117,7 +117,8 @@ def _launches(work: Work, width: int) -> list[Launch]:
     pieces, piece_length, scratch_length = 1, 0, 0
     sweeps: Sequence[int | None] = [None]
     if not work.program.reductions:
-        group, packets, threads = THREADS, 2 if width > 1 else 4, THREADS
+        group = threads = ELEMENTWISE_THREADS
+        packets = 2 if width > 1 else 4
         blocks = _covering(length, group * packets)
     else:
         group, packets = _holding(work, width) or _streaming(work)

@@ -86,6 +86,10 @@ def test_what_cannot_be_served_is_refused():
     with pytest.raises(TypeError, match="mixes Series and DataArray"):
         fa.tanh(pd.Series([1.0]), bias=xr.DataArray([1.0]))
     jax = pytest.importorskip("jax")
+    on_the_cpu = jax.numpy.ones(3)  # whose type has a CUDA interface
+    assert fa.backend_for(on_the_cpu) != "cuda"
+    with pytest.raises(TypeError, match="x is of type ArrayImpl"):
+        fa.tanh(on_the_cpu)
     with pytest.raises(TypeError, match=r"x is of type \w*Tracer"):
         jax.jit(lambda x: fa.tanh(x))(1.0)
 

@@ -5,15 +5,15 @@ import pytest
 
 pytest.importorskip("numba_cuda", reason='needs pip install ".[cuda13]"')
 
-from fastact.backends.cuda import compiler, driver, executor, libraries
-from fastact.dispatch import arrays
+from fastact.backends.cuda import call, compiler, driver, executor, libraries
+from fastact.dispatch import devices
 from tests.cuda import stand_ins
 from tests.cuda.devices import LIBRARIES, Emulated, Real
 
 
 def forget():
     """Drop all that fastact remembers of one driver, before it meets another."""
-    others = libraries.library_for, executor._context, arrays._device_executor
+    others = libraries.library_for, call.context_of, devices.device_executor
     for cached in (*vars(driver).values(), *others):
         getattr(cached, "cache_clear", lambda: None)()
     executor._COPIER._kernels.clear()

@@ -5,24 +5,28 @@ This is compiled because a small call costs the host little else.
 
 cimport cython
 
+from functools import cache
+
 import numpy as np
 
 from fastact.backends.common.ramp import Ramp
 from fastact.backends.cuda import driver
+from fastact.backends.cuda.launcher import Context
 from fastact.backends.cuda.libraries import library_for
 from fastact.backends.cuda.views import PACKET_BYTES, Layout, View, type_name
 
 cdef object NDARRAY = np.ndarray
 cdef object new_tuple = tuple.__new__  # a named tuple's own constructor takes four times as long
 
+context_of = cache(Context)
+
 
 @cython.final
 cdef class Call:
     cdef readonly tuple layouts
     cdef readonly object device, stream
-    cdef readonly list other_streams
     cdef tuple arrays
-    cdef list views
+    cdef list views, other_streams
     cdef object library, exporter  # the second is the array that gave the stream
 
     def __init__(self, tuple names, tuple arrays):
@@ -34,6 +38,12 @@ cdef class Call:
             layouts.append(None if view is None else view[1])
         self.layouts, self.device = tuple(layouts), self.device or 0
         self.stream = self.stream or driver.LEGACY_STREAM
+
+    def __enter__(self):
+        context_of(self.device).push()
+
+    def __exit__(self, kind, error, traceback):
+        context_of(self.device).pop()
 
     cdef object view(self, name, array):
         kind = type(array)
@@ -79,7 +89,23 @@ cdef class Call:
         is_in_place = len(outs) == 1 and [view for view in sources if view] == outs
         return not is_in_place and outliner.overwrites_input(sources, outs)
 
-    def complete(self, list results):
+    def queue(self, list launchers, list results, scratch_bytes, tuple numbers):
+        outputs, addresses = self.complete(results)
+        for stream in self.other_streams:
+            driver.order(stream, self.stream)
+        if scratch_bytes:
+            with driver.temporary(scratch_bytes, self.stream) as scratch:
+                for launch in launchers:
+                    launch(self.stream, addresses, scratch, numbers)
+        else:
+            for launch in launchers:
+                launch(self.stream, addresses, 0, numbers)
+        for stream in self.other_streams:
+            driver.order(self.stream, stream)
+        return outputs
+
+    cdef tuple complete(self, list results):
+        """The outputs, allocated where none was given, and the address of every operand."""
         cdef int index, inputs = len(self.views) - len(results)
         outputs, addresses = [], [view[0] for view in self.views[:inputs] if view is not None]
         for index in range(inputs, len(self.views)):

@@ -1,23 +1,20 @@
 """Run a form on device arrays."""
 
 import math
-from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fastact.backends.common.binder import integer_axes
 from fastact.backends.cuda import compiler, driver
 from fastact.backends.cuda.blueprint import FORMATS, Blueprint
 from fastact.backends.cuda.call import Call
-from fastact.backends.cuda.launcher import Context, Launcher
+from fastact.backends.cuda.launcher import Launcher
 from fastact.backends.cuda.outline import Outliner
 from fastact.backends.cuda.plan import Launch, Work, plan
 from fastact.backends.cuda.views import SIZES, Layout, View
 from fastact.expr.form import Form
 from fastact.expr.program import Program, trace
-
-_context = cache(Context)
 
 
 class Recipe(NamedTuple):
@@ -40,40 +37,27 @@ class DeviceExecutor:
         self._kernels: dict[tuple[Blueprint, int], int] = {}
 
     def run(
-        self, inputs: Sequence[Any], numbers: tuple[float, ...], outs: Sequence[Any], axis: Any
+        self, inputs: tuple[Any, ...], numbers: tuple[float, ...], outs: tuple[Any, ...], axis: Any
     ) -> list[Any]:
         """Each input and out is a device array or None. An input may be a 0-d NumPy array too."""
-        call = Call(self._names, (*inputs, *outs))
+        call = Call(self._names, inputs + outs)
         if type(axis) is not int and axis is not None:
             axis = integer_axes(axis)  # as a key, (True,) would pass for (1,)
         recipe = self._recipe(call.layouts, axis)
         if numbers:
             self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
-        through_copies = call.overwrites_input(len(inputs), self._outliner)
-        with _context(call.device):
-            if through_copies:
+        with call:
+            if call.overwrites_input(len(inputs), self._outliner):
                 return self._run_through_copies(call, inputs, numbers, outs, axis)
             launchers = recipe.launchers.get(call.device) or self._load(recipe, call.device)
-            results, addresses = call.complete(recipe.results)
-            for stream in call.other_streams:
-                driver.order(stream, call.stream)
-            if recipe.scratch_bytes:
-                with driver.temporary(recipe.scratch_bytes, call.stream) as scratch:
-                    for launch in launchers:
-                        launch(call.stream, addresses, scratch, numbers)
-            else:
-                for launch in launchers:
-                    launch(call.stream, addresses, 0, numbers)
-            for stream in call.other_streams:
-                driver.order(call.stream, stream)
-        return results
+            return call.queue(launchers, recipe.results, recipe.scratch_bytes, numbers)
 
     def _run_through_copies(
         self,
         call: Call,
-        inputs: Sequence[Any],
+        inputs: tuple[Any, ...],
         numbers: tuple[float, ...],
-        outs: Sequence[Any],
+        outs: tuple[Any, ...],
         axis: Any,
     ) -> list[Any]:
         fresh = self._recipe((*call.layouts[: len(inputs)], *[None] * len(outs)), axis).results
@@ -83,9 +67,11 @@ class DeviceExecutor:
                 address = stack.enter_context(driver.temporary(layout.dense_bytes, call.stream))
                 return View(address, layout, call.device, call.stream)
 
-            places = [None if o is None else temporary(f) for o, f in zip(outs, fresh, strict=True)]
+            places = tuple(
+                None if o is None else temporary(f) for o, f in zip(outs, fresh, strict=True)
+            )
             return [
-                result if out is None else _COPIER.run([result], (), [out], None)[0]
+                result if out is None else _COPIER.run((result,), (), (out,), None)[0]
                 for result, out in zip(self.run(inputs, numbers, places, axis), outs, strict=True)
             ]
 

@@ -31,23 +31,23 @@ cdef union Argument:
 
 @cython.final
 cdef class Context:
-    """Inside `with`, this device is current in the thread."""
+    """Between `push` and `pop`, this device is current in the thread."""
 
     cdef void *handle
-    cdef PushContext push
-    cdef PopContext pop
+    cdef PushContext push_context
+    cdef PopContext pop_context
 
     def __init__(self, int device):
         self.handle = <void *><size_t>driver.primary_context(device)
-        self.push = <PushContext><size_t>driver.address_of("cuCtxPushCurrent")
-        self.pop = <PopContext><size_t>driver.address_of("cuCtxPopCurrent")
+        self.push_context = <PushContext><size_t>driver.address_of("cuCtxPushCurrent")
+        self.pop_context = <PopContext><size_t>driver.address_of("cuCtxPopCurrent")
 
-    def __enter__(self):
-        check(self.push(self.handle))
+    def push(self):
+        check(self.push_context(self.handle))
 
-    def __exit__(self, kind, error, traceback):
+    def pop(self):
         cdef void *popped
-        check(self.pop(&popped))
+        check(self.pop_context(&popped))
 
 
 @cython.final

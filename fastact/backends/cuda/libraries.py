@@ -15,6 +15,8 @@ from fastact.backends.cuda.views import SIZES, Layout, type_name
 Description = tuple[int, tuple[int, ...], tuple[int, ...], str, bool, int | None, int | None]
 """An array's address, shape, strides and type, whether it is writeable, its device and stream."""
 
+_dtype = cache(np.dtype)
+
 
 class Library(Protocol):
     def describe(self, name: str, array: Any) -> Description: ...
@@ -38,7 +40,8 @@ class CuPy(Library):
     def empty(self, layout: Layout, device: int, stream: int, exporter: Any) -> tuple[Any, int]:
         # Not every CuPy takes strides without memory.
         memory = self.cupy.cuda.alloc(layout.dense_bytes)
-        return self.cupy.ndarray(layout.shape, layout.type, memory, layout.strides), memory.ptr
+        array = self.cupy.ndarray(layout.shape, _dtype(layout.type), memory, layout.strides)
+        return array, memory.ptr
 
 
 class PyTorch(Library):

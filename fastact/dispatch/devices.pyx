@@ -1,0 +1,85 @@
+"""Send a call with device arrays to the CUDA back end.
+
+This is compiled because a small call costs the host little else.
+"""
+
+from functools import cache
+from operator import attrgetter
+
+import numpy as np
+
+from fastact.backends.common.compiling import undisturbed
+from fastact.backends.common.ramp import Ramp
+from fastact.containers import is_container
+from fastact.dispatch import labels
+from fastact.dispatch.plain import is_ready, plain
+
+INTERFACE = "__cuda_array_interface__"
+
+
+cpdef bint on_device(given) except -1:
+    answer = device_test(type(given))
+    return answer if type(answer) is bool else answer(given)
+
+
+@cache
+def device_test(kind):
+    """The answer for all of a type, or a function that gives it for each."""
+    if hasattr(kind, "is_cuda"):  # PyTorch's tensors
+        return attrgetter("is_cuda")
+    if kind.__module__ == "cupy" or hasattr(kind, "__cuda_ndarray__"):  # whose interface is slow
+        return True
+    if is_container(kind):  # whose own attribute look-up is slow
+        return False
+    return lambda given: hasattr(given, INTERFACE)
+
+
+def any_on_device(tuple inputs, tuple outs):
+    for given in inputs + outs if outs else inputs:
+        if given is not None and on_device(given):
+            return True
+    return False
+
+
+def run_on_device(executor, tuple inputs, tuple numbers, tuple outs, axis):
+    form, arrays = executor.form, list(inputs)
+    for index, given in enumerate(inputs):
+        name = form.inputs[index]
+        if not (given is not None and on_device(given) or is_ready(form, name, given)):
+            arrays[index] = plain(name, given)
+            if arrays[index].ndim:
+                raise mixed(name, given)
+    if form.indices:
+        target = arrays[1]
+        labels.check_labels(dtype_of(target), arrays[form.inputs.index("classes")])
+        arrays[1] = target if on_device(target) else Ramp(int(target))
+    outs = outs or (None,) * form.outputs
+    for out in outs:
+        if out is not None and not on_device(out):
+            raise mixed("out", out)
+    results = device_executor(executor).run(tuple(arrays), numbers, outs, axis)
+    return tuple(results) if len(outs) > 1 else results[0]
+
+
+@cache
+@undisturbed()
+def device_executor(executor):
+    try:
+        from fastact.backends.cuda.executor import DeviceExecutor
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"device arrays need fastact's CUDA back end, which lacks {error.name}. In fastact's "
+            'source folder, run: pip install ".[cuda13]" (or ".[cuda12]" for a CUDA 12 driver)'
+        ) from error
+    return DeviceExecutor(executor.form)
+
+
+cdef object dtype_of(array):
+    return array.dtype if hasattr(array, "dtype") else np.dtype(getattr(array, INTERFACE)["typestr"])
+
+
+cdef object mixed(name, given):
+    return TypeError(
+        f"{name} is of type {type(given).__name__}, on the host, but must be on the device "
+        "with the call's other arrays"
+    )

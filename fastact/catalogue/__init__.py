@@ -2,12 +2,9 @@
 
 import pkgutil
 from importlib import import_module
-from typing import TypeVar
-
-Entry = TypeVar("Entry")
 
 
-def entries(kind: type[Entry]) -> dict[str, Entry]:
+def entries[Entry](kind: type[Entry]) -> dict[str, Entry]:
     """Every definition of one kind, by name."""
     modules = (import_module(m.name) for m in pkgutil.iter_modules(__path__, f"{__name__}."))
     named = (pair for module in modules for pair in vars(module).items())

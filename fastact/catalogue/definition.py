@@ -16,7 +16,7 @@ from fastact.expr.graph import Expr
 if TYPE_CHECKING:
     from fastact.dispatch.activation import Activation, LearnedActivation
 
-Formula = Callable[..., tuple[Expr, ...]]
+type Formula = Callable[..., tuple[Expr, ...]]
 
 
 class Elementwise(NamedTuple):

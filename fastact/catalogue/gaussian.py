@@ -15,7 +15,7 @@ from fastact.expr.normal import PEAK_DENSITY, normal_tail
 CUBIC = Fraction("0.044715")
 SIGMOID_RATE = Fraction("1.702")
 
-Gate = tuple[Exponential, Value, Value, Value]
+type Gate = tuple[Exponential, Value, Value, Value]
 """exp(-g(x)), and g's three derivatives."""
 
 

@@ -9,7 +9,7 @@ from fastact.containers.pandas_columns import dtypes_of, is_nullable, labelled_l
 from fastact.containers.request import Request
 
 LABELLED = (pd.Series, pd.DataFrame)
-Axes = dict[int, Any]
+type Axes = dict[int, Any]
 """The labels of each axis that has any."""
 
 
@@ -47,7 +47,8 @@ def adapt(request: Request) -> list[Any]:
 
 
 def _aligned(request: Request, ndim: int, along: tuple[int, ...]) -> tuple[dict[str, Any], Axes]:
-    labelled, axes = request.holding(LABELLED), Axes()
+    labelled = request.holding(LABELLED)
+    axes: Axes = {}
     # What goes by position needs the first one's labels to stay where they are, as `x += b` does.
     others = (given for given in request.inputs.values() if not isinstance(given, LABELLED))
     is_fixed = any(map(np.ndim, others)) or any(out is not None for out in request.outs)

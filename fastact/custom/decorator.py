@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from fastact.dispatch.activation import Activation
 
-Function = Callable[..., Any]
+type Function = Callable[..., Any]
 
 
 class CustomActivation(Activation):

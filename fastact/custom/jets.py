@@ -7,9 +7,9 @@ from operator import add
 
 from fastact.expr.graph import Expr, equal, where
 
-Term = Expr | float
+type Term = Expr | float
 """A derivative that is known beforehand stays a number, and costs nothing."""
-Jet = tuple[Expr, Term, Term, Term]
+type Jet = tuple[Expr, Term, Term, Term]
 
 
 def jet(value: Expr, *derivatives: Term) -> Jet:

@@ -28,9 +28,9 @@ class RowFunction(Public):
         return row_forms(self._definition)
 
     @overload
-    def __call__(self, x: Floats, axis: Axis = -1, **options: Unpack[RowOptions]) -> Floats: ...
+    def __call__(self, x: Floats, axis: Axis = -1, **options: Unpack[RowOptions]) -> Floats: ...  # type: ignore[overload-overlap]
     @overload
-    def __call__(self, x: Scalar, axis: Axis = -1, **options: Unpack[RowOptions]) -> np.float64: ...
+    def __call__(self, x: Scalar, axis: Axis = -1, **options: Unpack[RowOptions]) -> np.float64: ...  # type: ignore[overload-overlap]
     @overload
     def __call__(self, x: ArrayLike, axis: Axis = -1, **options: Unpack[RowOptions]) -> Doubles: ...
     def __call__(

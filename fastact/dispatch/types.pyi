@@ -12,11 +12,11 @@ class DeviceArray(Protocol):
 # An input whose type the result keeps.
 Floats = TypeVar("Floats", bound=NDArray[np.floating[Any]] | np.floating[Any] | DeviceArray)
 
-Operand = ArrayLike | DeviceArray
+type Operand = ArrayLike | DeviceArray
 # A scalar that gives float64.
-Scalar = float | np.integer[Any] | np.bool_
-Doubles = NDArray[np.float64]
-Axis = int | tuple[int, ...] | None
+type Scalar = float | np.integer[Any] | np.bool_
+type Doubles = NDArray[np.float64]
+type Axis = int | tuple[int, ...] | None
 
 class RowOptions(TypedDict, total=False):
     scale: float

@@ -23,6 +23,5 @@ def ufunc_of(activation: Any, is_grad: bool) -> np.ufunc:
     vectorize = import_module("numba").vectorize(["float32(float32)", "float64(float64)"])
     ufunc = quietened(vectorize(scalar).ufunc, activation.__name__ + "_grad" * is_grad)
     path = f"{activation.__qualname__}.{'grad_' * is_grad}ufunc"
-    # From NumPy 2.2 on, a ufunc can say where pickle will find it.
-    getattr(ufunc, "__dict__", {}).update(__module__=activation.__module__, __qualname__=path)
+    vars(ufunc).update(__module__=activation.__module__, __qualname__=path)  # for pickle
     return ufunc

@@ -30,7 +30,7 @@ LN2 = Fraction("0.6931471805599453094172321214581765680755")
 
 SATURATED = 45  # from here on, exp(-x) is nothing beside 1, even times x
 
-Span = Literal["near", "far", "whole"]
+type Span = Literal["near", "far", "whole"]
 """How far an exponential's argument goes, which decides its cost.
 
 - near: from -reach to SATURATED, times a factor below 2**precision.

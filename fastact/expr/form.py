@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fastact.expr.graph import Expr
 
-Results = tuple[Expr, ...]
+type Results = tuple[Expr, ...]
 
 
 class Number(NamedTuple):

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 from fastact.expr.formats import Format
 
-Value: TypeAlias = "Expr | float | Fraction"
+type Value = Expr | float | Fraction
 
 CONDITIONS = ("less", "less_equal", "equal", "isnan", "same_index", "index_below")
 

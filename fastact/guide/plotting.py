@@ -12,7 +12,7 @@ import numpy as np
 import fastact as fa
 from fastact.guide.jumps import jumps
 
-Curve = Callable[[Any], Any]
+type Curve = Callable[[Any], Any]
 
 
 def plot(*activations: Any, ax: Any = None) -> Any:

@@ -20,7 +20,7 @@ CASES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # the peers' own
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")  # the peers' own
 @pytest.mark.parametrize(
     "case",
     usually(sorted(CASES), lambda c: c.call != "backward"),

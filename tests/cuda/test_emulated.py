@@ -203,10 +203,9 @@ with pytest.raises(ImportError, match=r'pip install ".\\[cuda13\\]"'):
 """)
 
 
-def test_it_imports_on_a_numpy_without_row_stack():
+def test_importing_numba_cuda_leaves_numpy_as_it_was():
     run("""
-import numba.np.arrayobj, numpy as np
-vars(np).pop("row_stack", None)
+import numpy as np
 import fastact.backends.cuda.toolkit
 assert not hasattr(np, "row_stack")
 """)

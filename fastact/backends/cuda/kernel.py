@@ -17,7 +17,7 @@ from fastact.backends.llvm.totals import CompensatedSum, Maximum, Parts, Sum, To
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
-Shares = dict[Expr, list[Parts]]
+type Shares = dict[Expr, list[Parts]]
 """For each reduction, a total for each of the thread's rows."""
 
 

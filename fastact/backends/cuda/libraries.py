@@ -12,7 +12,7 @@ from fastact.backends.cuda import driver
 from fastact.backends.cuda.toolkit import cuda
 from fastact.backends.cuda.views import SIZES, Layout, type_name
 
-Description = tuple[int, tuple[int, ...], tuple[int, ...], str, bool, int | None, int | None]
+type Description = tuple[int, tuple[int, ...], tuple[int, ...], str, bool, int | None, int | None]
 """An array's address, shape, strides and type, whether it is writeable, its device and stream."""
 
 _dtype = cache(np.dtype)

@@ -11,7 +11,7 @@ from fastact.expr.graph import IMITATIONS, Expr, in_order
 
 I8, I16, I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
-Values = dict[Expr, list[ir.Value]]
+type Values = dict[Expr, list[ir.Value]]
 """For each node, its value in each of the registers that are in flight."""
 
 

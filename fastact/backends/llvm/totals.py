@@ -10,7 +10,7 @@ from fastact.expr.graph import Expr
 
 PLAIN_TERMS = 4  # are combined in their own type. Widening each would slow softmax by 15%.
 
-Parts = list[ir.Value]
+type Parts = list[ir.Value]
 
 
 class Total(ABC):

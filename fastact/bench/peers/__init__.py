@@ -11,7 +11,7 @@ from typing import Any
 
 from fastact.bench.cases import Case
 
-Contenders = dict[str, Callable[[], Any]]
+type Contenders = dict[str, Callable[[], Any]]
 
 _NEEDS = {
     "with_numpy": ("numpy",),

@@ -13,7 +13,7 @@ from fastact.bench.peers import Contenders
 from fastact.bench.peers.with_numpy import SELU_ALPHA, SELU_SCALE
 
 aten = torch.ops.aten
-Spelling = Callable[..., Any]
+type Spelling = Callable[..., Any]
 
 
 def _from_input(backward: Spelling, *rest: Any, **named: Any) -> Spelling:

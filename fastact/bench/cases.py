@@ -1,5 +1,6 @@
 """One call to time: its function, its arrays, and fastact's spelling of it."""
 
+import mmap
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
@@ -79,8 +80,10 @@ class Case(NamedTuple):
         arrays = self.arrays()
         results = self.on(**arrays)()
         moved = (*arrays.values(), *(results if isinstance(results, tuple) else [results]))
-        source = np.ones(sum(array.nbytes for array in moved) // 2, np.uint8)
-        return partial(np.copyto, np.ones_like(source), source)
+        size = sum(array.nbytes for array in moved) // 2
+        # Whole pages apart, since at some other distances a copy stalls.
+        source, target = np.ones((2, size + -size % mmap.PAGESIZE), np.uint8)[:, :size]
+        return partial(np.copyto, target, source)
 
     def on(self, x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Callable[[], Any]:
         """fastact's call on these arrays, ready to run."""

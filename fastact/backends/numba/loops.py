@@ -21,7 +21,7 @@ TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
 LONG_COPY = 4096
 # How far to prefetch. Out of the cache, the first takes gelu from 0.65 to 0.95 of a copy's speed.
 ELEMENTS_AHEAD, ROWS_AHEAD = 4096, 65536  # bytes
-CACHE_LINE = 64
+CACHE_LINE, PAGE = 64, 4096
 
 
 class Span(NamedTuple):
@@ -64,8 +64,14 @@ class Sweep:
         """The output is the input. In the L2 cache, the C library's copy is 25% faster."""
         builder, scalar = self.builder, self.vectors.scalar
         source, target = self.operands.values()
-        short = builder.icmp_signed("<", self.tile.columns, self.tile.columns.type(LONG_COPY))
-        with builder.if_else(builder.or_(short, source.repeats)) as (by_registers, by_library):
+        count = self.tile.columns.type
+        short = builder.icmp_signed("<", self.tile.columns, count(LONG_COPY))
+        # On Zen 3 it is 10 times slower if the target is just past the source, within their pages.
+        apart = builder.sub(*(builder.ptrtoint(end.data, count) for end in (target, source)))
+        past = builder.urem(builder.sub(apart, count(1)), count(PAGE))
+        stalls = builder.icmp_unsigned("<", past, count(CACHE_LINE - 1))
+        is_unfit = builder.or_(builder.or_(short, stalls), source.repeats)
+        with builder.if_else(is_unfit) as (by_registers, by_library):
             with by_registers:
                 self.elementwise()
             with by_library, counting(builder, self.tile.lines) as line:

@@ -18,7 +18,7 @@ EXPM1_DEGREE = {"float32": 4, "float64": 9}
 ATANH_DEGREE = {"float32": 3, "float64": 9}
 TANH_DEGREE = {"float32": 6, "float64": 15}
 HAZARD_DEGREES = {"float32": (3, 4), "float64": (9, 10)}
-NORMAL_REACH = {"float32": 15, "float64": 39}
+NORMAL_REACH = {"float32": 15, "float64": 39}  # from here on, the tail rounds to 0
 
 
 def minimax(
@@ -125,7 +125,7 @@ def module_text() -> str:
         *(row(name, fit_tanh(name), f'    "{name}": (') for name in names),
         "}\n\n# exp(-x**2 / 2) / P(Z > x) is 2 + x * (sqrt(2 pi) - ratio), with that root rounded.",
         "# The ratio's numerator, and then its monic denominator, of one degree more.",
-        f"NORMAL_REACH = {NORMAL_REACH}\nHAZARD = {{".replace("'", '"'),
+        "HAZARD = {",
         *(row(name, fit_hazard(name), f'    "{name}": (') for name in names),
     ]
     return "\n".join([*lines, "}\n"])

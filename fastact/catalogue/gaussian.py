@@ -6,7 +6,6 @@ from fractions import Fraction
 
 from fastact.catalogue.definition import choice, elementwise
 from fastact.catalogue.self_gated import logistic_gate, logistic_gate_bends
-from fastact.expr.coefficients import NORMAL_REACH
 from fastact.expr.elementary import odd
 from fastact.expr.exponentials import SATURATED, Exponential, exp, reach
 from fastact.expr.graph import Expr, Value, at_least, at_most, fma, where
@@ -42,7 +41,7 @@ def gelu(
 
 def _exact(x: Expr) -> tuple[Expr, ...]:
     # f(x) = x + f(-x), so the left side, which needs care, is the only one computed.
-    size = at_most(abs(x), NORMAL_REACH[x.format.name])
+    size = at_most(abs(x), math.sqrt(2 * reach(x.format)))
     weighted, tail = normal_tail(size)
     factors = (
         weighted,

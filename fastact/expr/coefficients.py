@@ -33,7 +33,6 @@ TANH = {
 
 # exp(-x**2 / 2) / P(Z > x) is 2 + x * (sqrt(2 pi) - ratio), with that root rounded.
 # The ratio's numerator, and then its monic denominator, of one degree more.
-NORMAL_REACH = {"float32": 15, "float64": 39}
 HAZARD = {
     "float32": (93.91743, 57.72731, 16.26771, 1.999759, 103.10879, 94.30527, 40.72986, 9.381616),
     "float64": (1799848.2103447996, 2473849.544674412, 1689469.690534915, 736847.4931688884,

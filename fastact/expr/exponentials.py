@@ -42,9 +42,13 @@ For `Exponential.capped` alone, near and far go the other way: from -SATURATED t
 
 
 def reach(format: Format, span: Span = "near") -> float:
-    """Where a span ends. By then, its product with any factor that it takes is 0."""
+    """Where a span ends. By then, its product with any factor that it takes is 0.
+
+    Near spans end where the imitations of ldexp multiply by an exact 0. A product that underflows
+    takes some CPUs twice as long as all the rest, and masks of -inf are common.
+    """
     far = 2 * (format.max_exponent + format.precision + 1)
-    halvings = {"near": format.lift - format.min_exponent, "far": far, "whole": 2 * far}
+    halvings = {"near": format.lift - format.min_exponent + 1, "far": far, "whole": 2 * far}
     return float(halvings[span] * LN2)
 
 

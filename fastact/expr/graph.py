@@ -176,7 +176,7 @@ def ldexp(x: Value, n: Expr) -> Expr:
 
 
 def _ldexp_in_steps(x: Expr, n: Expr) -> Expr:
-    n = clamp(n, 2 * n.format.min_exponent, 2 * n.format.max_exponent)
+    n = clamp(n, 2 * (n.format.min_exponent - 1), 2 * n.format.max_exponent)
     half = fma(n, 0.5, n.format.rounder) - n.format.rounder
     return x * pow2(half) * pow2(n - half)
 

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from fastact.expr import coefficients
-from fastact.expr.exponentials import exp
+from fastact.expr.exponentials import exp, reach
 from fastact.expr.graph import Expr, at_most, copysign, fma, where
 from fastact.expr.polynomials import polynomial, ratio
 
@@ -13,7 +13,7 @@ ERF_SLOPE = 2 / math.sqrt(math.pi)
 
 
 def normal_tail(x: Expr) -> tuple[Expr, Expr]:
-    """x * m and m, for P(Z > x) = m * exp(-x**2 / 2), and x from 0 to NORMAL_REACH.
+    """x * m and m, for P(Z > x) = m * exp(-x**2 / 2), and x from 0 until that is 0.
 
     m is good to an ULP of 1/2 only.
     """
@@ -29,7 +29,7 @@ def normal_tail(x: Expr) -> tuple[Expr, Expr]:
 
 def error_functions(x: Expr) -> tuple[Expr, Expr, Expr]:
     """erf, erfc and exp(-x**2)."""
-    size = at_most(abs(x), coefficients.NORMAL_REACH[x.format.name] / math.sqrt(2))
+    size = at_most(abs(x), math.sqrt(reach(x.format)))
     bell, stretched = exp(size, -1, times=size), size * math.sqrt(2)
     weighted, m = normal_tail(stretched)
     tail = bell.times(2 * where(size < 0.5, m, weighted / stretched))

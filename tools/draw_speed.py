@@ -24,7 +24,11 @@ if __name__ == "__main__":
     ax.bar(names, [both[name] for name in names], -0.4, align="edge", label="value + derivative")
     ax.bar(names, [value[name] for name in names], 0.4, align="edge", label="value", color="0.75")
     ax.axhline(1, color="black", linewidth=0.8)
-    ax.set(ylabel="speed over the best peer's", xmargin=0.01, title="float32, one thread, in cache")
+    ax.set(
+        ylabel="speed over the best peer's",
+        xmargin=0.01,
+        title="float32, one thread, in cache, AVX-512",
+    )
     pyplot.setp(ax.get_xticklabels(), rotation=50, ha="right", rotation_mode="anchor")
     ax.legend()
     figure.savefig(DOCS / "pictures" / "speed.png", dpi=90)

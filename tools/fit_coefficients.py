@@ -21,6 +21,11 @@ HAZARD_DEGREES = {"float32": (3, 4), "float64": (9, 10)}
 NORMAL_REACH = {"float32": 15, "float64": 39}  # from here on, the tail rounds to 0
 
 
+def polynomial(x: mpf, terms: list[mpf]) -> mpf:
+    """From the constant up. `polyval` has no spelling that both mpmath 1.3 and 1.4 accept."""
+    return mp.fdot((term, x**power) for power, term in enumerate(terms))
+
+
 def minimax(
     f: Function, weight: Function, grid: Function, degree: int, below: int = 0
 ) -> list[mpf]:
@@ -35,7 +40,7 @@ def minimax(
     nodes, terms = samples[20::40], [mpf(1)] * (unknowns - 1)
 
     def divisor(x: mpf) -> mpf:
-        return mp.polyval([1, *terms[:degree:-1]], x)
+        return polynomial(x, [*terms[degree + 1 :], 1])
 
     for _ in range(8):
         for _ in range(4 if below else 1):  # the level is scaled by the divisor, which is unknown
@@ -49,7 +54,7 @@ def minimax(
             ]
             *terms, _ = mp.lu_solve(system, [y * x**below for x, y, _ in nodes])
         errors = [
-            ((mp.polyval(terms[degree::-1], x) / divisor(x) - y) * w, (x, y, w))
+            ((polynomial(x, terms[: degree + 1]) / divisor(x) - y) * w, (x, y, w))
             for x, y, w in samples
         ]
         lobes = groupby(errors, key=lambda error: error[0] > 0)

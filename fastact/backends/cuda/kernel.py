@@ -37,7 +37,7 @@ class Kernel:
         arguments: Sequence[ir.Value],
     ) -> None:
         self.builder, self.program, self.blueprint = builder, program, blueprint
-        self.scalars = scalars = Scalars(builder, program.format)
+        self.scalars = scalars = Scalars(builder, program.format, bool(program.reductions))
         self.index = ir.IntType(blueprint.index_bits)
         self.rows = blueprint.width if blueprint.across else 1  # of this thread
         # In registers a sum has few steps, and half types do not notice their rounding.

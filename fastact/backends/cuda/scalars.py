@@ -1,5 +1,6 @@
 """The primitives, spelled in PTX."""
 
+from collections.abc import Callable
 from functools import partial
 
 from llvmlite import ir
@@ -13,8 +14,9 @@ _REGISTER_CLASSES = {"i16": "h", "i32": "r", "i64": "l", "float": "f", "double":
 
 
 class Scalars(Emitter):
-    def __init__(self, builder: ir.IRBuilder, format: Format) -> None:
+    def __init__(self, builder: ir.IRBuilder, format: Format, has_rows: bool = False) -> None:
         super().__init__(builder, format)
+        self._has_rows = has_rows
         # With a rounding mode named, ptxas does not fuse a product into a sum.
         rounded = {op: f"{op}.rn" for op in ("add", "sub", "mul", "div", "fma", "sqrt")}
         if format.rough:
@@ -23,6 +25,15 @@ class Scalars(Emitter):
             self.spellings[op] = partial(self.instruction, f"{opcode}.f{format.bits}", self.type)
         sign_first = self.spellings["copysign"]
         self.spellings["copysign"] = lambda magnitude, sign: sign_first(sign, magnitude)
+
+    def if_any(
+        self,
+        conditions: list[ir.Value],
+        then: Callable[[], list[ir.Value]],
+        otherwise: list[ir.Value],
+    ) -> list[ir.Value]:
+        # After a branch that may part a warp, sm_80's shuffles become calls, and registers spill.
+        return then() if self._has_rows else super().if_any(conditions, then, otherwise)
 
     def instruction(self, opcode: str, returns: ir.Type, *args: ir.Value) -> ir.Value:
         types = [returns, *(arg.type for arg in args)]

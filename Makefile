@@ -10,10 +10,10 @@ define sanitized
 	rm -rf build/$(1) && mkdir -p build/$(1)
 	cp -r fastact tests conftest.py setup.py pyproject.toml README.md LICENSE build/$(1)
 	cd build/$(1) && CFLAGS=-fsanitize=$(1) LDFLAGS=-fsanitize=$(1) \
-		$(CURDIR)/$(BIN)/python setup.py --quiet build_ext --inplace --force
+		"$(CURDIR)/$(BIN)/python" setup.py --quiet build_ext --inplace --force
 	cd build/$(1) && FASTACT_BACKEND=cython ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=halt_on_error=1 \
 		OPENBLAS_NUM_THREADS=1 setarch -R env LD_PRELOAD=$$($(CC) -print-file-name=lib$(2).so) \
-		$(CURDIR)/$(BIN)/python -m pytest -q -s -k "not (limits or idle or njit or script)" $(3)
+		"$(CURDIR)/$(BIN)/python" -m pytest -q -s -k "not (limits or idle or njit or script)" $(3)
 endef
 
 .PHONY: demo test thorough lint docs benchmarks accuracy sanitize gpu-check clean

@@ -45,7 +45,7 @@ def reach(format: Format, span: Span = "near") -> float:
     """Where a span ends. By then, its product with any factor that it takes is 0.
 
     Near spans end where the imitations of ldexp multiply by an exact 0. A product that underflows
-    takes some CPUs twice as long as all the rest, and masks of -inf are common.
+    takes some CPUs as long as all the rest, and masks of -inf are common.
     """
     far = 2 * (format.max_exponent + format.precision + 1)
     halvings = {"near": format.lift - format.min_exponent + 1, "far": far, "whole": 2 * far}

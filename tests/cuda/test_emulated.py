@@ -209,6 +209,12 @@ import numpy as np
 import fastact.backends.cuda.toolkit
 assert not hasattr(np, "row_stack")
 """)
+    run("""
+import numba, numpy as np
+np.row_stack = own = lambda arrays: np.vstack(arrays)
+import fastact.backends.cuda.toolkit
+assert np.row_stack is own
+""")
 
 
 def test_an_activation_inlines_into_a_users_kernel(emulated, dtype, rng):

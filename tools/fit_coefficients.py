@@ -3,6 +3,7 @@
 Run `python tools/fit_coefficients.py`. It needs mpmath.
 """
 
+import json
 import textwrap
 from collections.abc import Callable, Iterable
 from itertools import groupby
@@ -16,7 +17,9 @@ Function = Callable[[mpf], mpf]
 TARGET = Path(__file__).parent.parent / "fastact" / "expr" / "coefficients.py"
 EXPM1_DEGREE = {"float32": 4, "float64": 9}
 ATANH_DEGREE = {"float32": 3, "float64": 9}
-TANH_DEGREE = {"float32": 6, "float64": 15}
+TANH_END = {"float32": 9.5, "float64": 19.5}  # from here on, tanh(x)**2 rounds to 1
+SHORTFALL_DEGREES = {"float32": (3, 3), "float64": (8, 8)}
+SQUARED_DEGREES = {"float32": (3, 4), "float64": (9, 10)}
 HAZARD_DEGREES = {"float32": (3, 4), "float64": (9, 10)}
 NORMAL_REACH = {"float32": 15, "float64": 39}  # from here on, the tail rounds to 0
 
@@ -86,15 +89,24 @@ def fit_atanh(name: str) -> list[mpf]:
     )
 
 
-def fit_tanh(name: str) -> list[mpf]:
-    def shrunk(q: mpf) -> mpf:
-        return (1 - mp.tanh(mp.sqrt(q)) / mp.sqrt(q)) / q
+def fit_shortfall(name: str) -> list[mpf]:
+    def divisor(q: mpf) -> mpf:
+        return q / (1 - mp.tanh(mp.sqrt(q)) / mp.sqrt(q))
 
     return minimax(
-        lambda q: (shrunk(q) - mpf(1) / 3) / q,
-        lambda q: q / shrunk(q),
-        lambda t: t,
-        TANH_DEGREE[name],
+        lambda q: (divisor(q) - 3) / q - 1,
+        lambda q: q / divisor(q),
+        lambda t: (TANH_END[name] * t) ** 2,
+        *SHORTFALL_DEGREES[name],
+    )
+
+
+def fit_squared(name: str) -> list[mpf]:
+    return minimax(
+        lambda q: 1 / q - mp.csch(mp.sqrt(q)) ** 2,
+        lambda q: mp.tanh(mp.sqrt(q)) ** 2,
+        lambda t: (TANH_END[name] * t) ** 2,
+        *SQUARED_DEGREES[name],
     )
 
 
@@ -126,10 +138,14 @@ def module_text() -> str:
         *(row(name, fit_expm1(name), f'    "{name}": (') for name in names),
         "}\n\n# (atanh(s) / s - 1) / s**2 in powers of s**2, for s <= 1/3\nATANH = {",
         *(row(name, fit_atanh(name), f'    "{name}": (') for name in names),
-        "}\n\n# ((x - tanh(x)) / x**3 - 1/3) / x**2 in powers of x**2, for x <= 1\nTANH = {",
-        *(row(name, fit_tanh(name), f'    "{name}": (') for name in names),
-        "}\n\n# exp(-x**2 / 2) / P(Z > x) is 2 + x * (sqrt(2 pi) - ratio), with that root rounded.",
-        "# The ratio's numerator, and then its monic denominator, of one degree more.",
+        "}\n\n# The rest are ratios: a numerator, and then a monic denominator.",
+        f"\nTANH_END = {json.dumps(TANH_END)}",
+        "\n# 1 - tanh(x) / x is q / (3 + q * (1 + ratio)), in powers of q = x**2, up to TANH_END",
+        "TANH_SHORTFALL = {",
+        *(row(name, fit_shortfall(name), f'    "{name}": (') for name in names),
+        "}\n\n# tanh(x)**2 is q / (1 + q * (1 - ratio)), likewise\nTANH_SQUARED = {",
+        *(row(name, fit_squared(name), f'    "{name}": (') for name in names),
+        "}\n\n# exp(-x**2 / 2) / P(Z > x) is 2 + x * (sqrt(2 pi) - ratio), with that root rounded",
         "HAZARD = {",
         *(row(name, fit_hazard(name), f'    "{name}": (') for name in names),
     ]

@@ -22,7 +22,7 @@ def exp(x: Expr) -> tuple[Expr, ...]:
     >>> fa.exp(np.array([-np.inf, 1.0]))
     array([0.        , 2.71828183])
     """
-    return (exp_of_any(x).value,) * 4
+    return (exp_of_any(x, "wide").value,) * 4
 
 
 @elementwise(

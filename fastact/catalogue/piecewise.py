@@ -4,7 +4,7 @@ from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, learned, number, with_learned
 from fastact.expr.elementary import keep_nan
-from fastact.expr.graph import Expr, Value, at_least, at_most, equal, fma, where
+from fastact.expr.graph import Expr, Value, at_least, at_most, equal, fma, rarely, where
 
 _TINY = 2.0**-149  # a smaller cap may round to 0
 
@@ -14,7 +14,7 @@ def _leak(slope: Expr, x: Expr) -> Expr:
     return slope * at_least(x, where(equal(slope, 0), 0, -inf))
 
 
-def _leaky_slope(x: Expr, slope: Expr) -> Expr:
+def _leaky_slope(x: Expr, slope: Value) -> Expr:
     return keep_nan(x, where(x > 0, 1, slope))
 
 
@@ -85,7 +85,13 @@ def relu(
     shrink = where(threshold > huge, where(abs(negative_slope) < 1, 0.5, 1), 1)
     below = _leak(negative_slope / shrink, fma(x, shrink, -threshold * shrink))
     value = where(x > threshold, at_most(x, max_value), below)
-    return value, _relu_slope(x, negative_slope, max_value, threshold)
+    has_options = where(max_value < inf, 1, abs(negative_slope) + abs(threshold)) > 0
+    return (
+        rarely(has_options, value, at_least(x, 0)),
+        rarely(
+            has_options, _relu_slope(x, negative_slope, max_value, threshold), _leaky_slope(x, 0)
+        ),
+    )
 
 
 @elementwise(

@@ -1,21 +1,18 @@
 """S-shaped activations, which saturate on both sides, and what tanh leaves of x."""
 
-from fractions import Fraction
-
 from fastact.catalogue.definition import elementwise
 from fastact.expr import coefficients
 from fastact.expr.elementary import odd
 from fastact.expr.exponentials import Exponential, decay
 from fastact.expr.graph import Expr, at_most, copysign, equal, fma, where
-from fastact.expr.polynomials import polynomial
+from fastact.expr.polynomials import ratio
 
 
-def logistic(x: Expr, e: Expr) -> tuple[Expr, Expr]:
+def logistic(x: Expr, e: Exponential) -> tuple[Expr, Expr]:
     """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
-    large = 1 / (1 + e)
-    small = e * large
+    small = e.probability
     # y * (1 - y) would round to 0 from x = 17 on.
-    return where(x < 0, small, large), fma(-small, small, small)
+    return where(x < 0, small, 1 - small), fma(-small, small, small)
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
@@ -37,7 +34,7 @@ def sigmoid(x: Expr) -> tuple[Expr, ...]:
     (array([0.5]), array([0.25]))
     """
     e = decay(x)
-    y, slope = logistic(x, e.value)
+    y, slope = logistic(x, e)
     _, second, third = logistic_derivatives(e)
     return y, slope, odd(x, slope * second), slope * third
 
@@ -53,17 +50,17 @@ def tanh(x: Expr) -> tuple[Expr, ...]:
     >>> fa.tanh.value_and_grad(np.array([0.0, 20.0]))
     (array([0., 1.]), array([1.0000000e+00, 1.6993417e-17]))
     """
+    return _tanh(x)
+
+
+def _tanh(x: Expr) -> tuple[Expr, ...]:
     e = decay(x, rate=2)
     below_one = e.minus_one
     size = below_one / (-2 - below_one)
     y = copysign(size, x)
-    return y, *_tanh_derivatives(y, size, e)
-
-
-def _tanh_derivatives(y: Expr, size: Expr, e: Exponential) -> tuple[Expr, Expr, Expr]:
     # 1 - y**2 would lose the tails. It equals e * (1 + |y|)**2.
     slope = e.times(fma(size, 2 + size, 1))
-    return slope, -2 * y * slope, fma(6 * y, y, -2) * slope
+    return y, slope, -2 * y * slope, fma(6 * y, y, -2) * slope
 
 
 @elementwise()
@@ -75,16 +72,17 @@ def tanhshrink(x: Expr) -> tuple[Expr, ...]:
     >>> fa.tanhshrink(np.array([3e-9, 50.0]))
     array([9.0e-27, 4.9e+01])
     """
-    size, e, square = abs(x), decay(x, rate=2), x * x
-    # Near 0 the difference cancels, so it is a polynomial. That has no room for x**2's rounding.
-    rest = square * square * polynomial(square, coefficients.TANH[x.format.name])
-    third = Fraction(1, 3)
-    near = size * fma(square, third, fma(fma(x, x, -square), third, rest))
-    below_one = e.value / fma(e.value, 0.5, 0.5)
-    tanh_size = where(size < 1, size - near, 1 - below_one)
-    _, second, last = _tanh_derivatives(copysign(tanh_size, x), tanh_size, e)
-    value = copysign(where(size < 1, near, size - 1 + below_one), x)
-    return value, tanh_size * tanh_size, -second, -last
+    size, name = abs(x), x.format.name
+    cut = at_most(size, coefficients.TANH_END[name])
+    square = cut * cut
+    # Nothing cancels in these forms, and the ratios are so small that their errors hardly count.
+    top, bottom = ratio(square, coefficients.TANH_SHORTFALL[name])
+    value = fma(cut, square / fma(square, 1 + top / bottom, 3), size - cut)
+    top, bottom = ratio(square, coefficients.TANH_SQUARED[name])
+    part = square * bottom
+    slope = where(size > cut, 1, at_most(part / (part + fma(-square, top, bottom)), 1))
+    _, _, second, third = _tanh(x)
+    return copysign(value, x), slope, -second, -third
 
 
 @elementwise()

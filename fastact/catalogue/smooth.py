@@ -33,7 +33,7 @@ def softplus(x: Expr, beta: Expr = number(1.0, zero=False)) -> tuple[Expr, ...]:
     first, second, _ = logistic_derivatives(e)
     return (
         where(z > 0, x + bump, bump),
-        logistic(z, e.value)[0],
+        logistic(z, e)[0],
         times_power(whole, first, beta, 1),
         odd(z, times_power(whole, first * second, beta, 2)),
     )
@@ -51,7 +51,7 @@ def log_sigmoid(x: Expr) -> tuple[Expr, ...]:
     e = decay(x)
     first, second, _ = logistic_derivatives(e)
     value = at_most(x, 0) - e.times(log1p_over_x(e.value, 1))
-    return value, logistic(-x, e.value)[0], e.times(-first), odd(x, e.times(-first * second))
+    return value, logistic(-x, e)[0], e.times(-first), odd(x, e.times(-first * second))
 
 
 @elementwise()

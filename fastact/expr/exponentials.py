@@ -11,6 +11,7 @@ from fastact.expr.formats import Format
 from fastact.expr.graph import (
     Expr,
     Value,
+    as_exponent,
     at_least,
     at_most,
     clamp,
@@ -23,6 +24,7 @@ from fastact.expr.graph import (
     normal_ldexp,
     rough_exp2,
     where,
+    wide_ldexp,
 )
 from fastact.expr.polynomials import polynomial
 
@@ -30,11 +32,12 @@ LN2 = Fraction("0.6931471805599453094172321214581765680755")
 
 SATURATED = 45  # from here on, exp(-x) is nothing beside 1, even times x
 
-type Span = Literal["near", "far", "whole"]
+type Span = Literal["near", "far", "wide", "whole"]
 """How far an exponential's argument goes, which decides its cost.
 
 - near: from -reach to SATURATED, times a factor below 2**precision.
 - far: from -reach to 0, times any finite factor.
+- wide: from -reach to reach, with no factor.
 - whole: from -reach to reach, times a factor within 2**(2 * precision) of 1.
 
 For `Exponential.capped` alone, near and far go the other way: from -SATURATED to reach.
@@ -48,7 +51,8 @@ def reach(format: Format, span: Span = "near") -> float:
     takes some CPUs as long as all the rest, and masks of -inf are common.
     """
     far = 2 * (format.max_exponent + format.precision + 1)
-    halvings = {"near": format.lift - format.min_exponent + 1, "far": far, "whole": 2 * far}
+    near, wide = format.lift - format.min_exponent + 1, 2 * format.max_exponent
+    halvings = {"near": near, "far": far, "wide": wide, "whole": 2 * far}
     return float(halvings[span] * LN2)
 
 
@@ -64,6 +68,10 @@ class Exponential(Protocol):
     @property
     def minus_one(self) -> Expr:
         """expm1, accurate near 0."""
+
+    @property
+    def probability(self) -> Expr:
+        """e / (1 + e), which has e as its odds. Only for the near span."""
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         """The value cut down to about 2**lift at most, and a function that cuts others as much."""
@@ -86,7 +94,7 @@ class _Reduced(NamedTuple):
     def _scaled(self, x: Value) -> Expr:
         if self.span == "near":
             return near_ldexp(x, self.n, self.biased)
-        return far_ldexp(x, self.n) if self.span == "far" else ldexp(x, self.n)
+        return {"far": far_ldexp, "wide": wide_ldexp, "whole": ldexp}[self.span](x, self.n)
 
     @property
     def value(self) -> Expr:
@@ -96,6 +104,12 @@ class _Reduced(NamedTuple):
     def minus_one(self) -> Expr:
         power = self._scaled(1)
         return fma(power, self.r * self.secant, power - 1)
+
+    @property
+    def probability(self) -> Expr:
+        # Both sides are 2**lift too large, which spares the last step of scaling.
+        unit, power = fma(self.r, self.secant, 1), as_exponent(self.biased)
+        return unit * power / fma(unit, power, 2.0**self.n.format.lift)
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         n = at_most(self.n, self.n.format.lift)
@@ -128,6 +142,10 @@ class _Rough(NamedTuple):
         rate = self.parts * LN2
         series = self.share * fma(self.share, rate**2 / 2, rate)
         return where(abs(self.share) < 2**-8, series, self.value - 1)
+
+    @property
+    def probability(self) -> Expr:
+        return self.value / (1 + self.value)
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         share = at_most(self.share, self.share.format.lift / self.parts)
@@ -180,9 +198,9 @@ def exp_of_negative(x: Expr, span: Span = "near") -> Exponential:
     return exp(at_least(x, -reach(x.format, span)), span=span)
 
 
-def exp_of_any(x: Expr) -> Exponential:
-    end = reach(x.format, "whole")
-    return exp(clamp(x, -end, end), span="whole")
+def exp_of_any(x: Expr, span: Span = "whole") -> Exponential:
+    end = reach(x.format, span)
+    return exp(clamp(x, -end, end), span=span)
 
 
 def times_power(e: Exponential, factor: Value, base: Expr, power: int) -> Expr:

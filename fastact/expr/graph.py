@@ -159,10 +159,11 @@ def exponent(x: Expr) -> Expr:
 
 def pow2(n: Expr) -> Expr:
     """2**n, for an integer n that makes it a normal number."""
-    return _as_exponent(n + (n.format.rounder + n.format.max_exponent))
+    return as_exponent(n + (n.format.rounder + n.format.max_exponent))
 
 
-def _as_exponent(biased: Expr) -> Expr:
+def as_exponent(biased: Expr) -> Expr:
+    """2**n, from n + rounder + max_exponent."""
     return apply("shift_left", biased, detail=biased.format.precision - 1)
 
 
@@ -176,9 +177,17 @@ def ldexp(x: Value, n: Expr) -> Expr:
 
 
 def _ldexp_in_steps(x: Expr, n: Expr) -> Expr:
-    n = clamp(n, 2 * (n.format.min_exponent - 1), 2 * n.format.max_exponent)
-    half = fma(n, 0.5, n.format.rounder) - n.format.rounder
-    return x * pow2(half) * pow2(n - half)
+    return _wide_ldexp_in_steps(x, clamp(n, -2 * n.format.max_exponent, 2 * n.format.max_exponent))
+
+
+def wide_ldexp(x: Value, n: Expr) -> Expr:
+    """For the same x, and n up to twice the largest exponent, either way."""
+    return apply("wide_ldexp", x, n)
+
+
+def _wide_ldexp_in_steps(x: Expr, n: Expr) -> Expr:
+    bias, nudge = n.format.rounder + n.format.max_exponent, 2**-14  # half an odd n rounds both ways
+    return x * as_exponent(fma(n, 0.5 - nudge, bias)) * as_exponent(fma(n, 0.5 + nudge, bias))
 
 
 def far_ldexp(x: Value, n: Expr) -> Expr:
@@ -191,7 +200,7 @@ def _far_ldexp_in_steps(x: Expr, n: Expr) -> Expr:
     step, bias = (format.max_exponent + 1) * 3 // 4, format.rounder + format.max_exponent
     is_deep = n < format.min_exponent
     outer = where(is_deep, 2.0**-step, 1)
-    return x * outer * _as_exponent(n + where(is_deep, bias + 2 * step, bias)) * outer
+    return x * outer * as_exponent(n + where(is_deep, bias + 2 * step, bias)) * outer
 
 
 def near_ldexp(x: Value, n: Expr, biased: Expr) -> Expr:
@@ -204,7 +213,7 @@ def near_bias(format: Format) -> float:
 
 
 def _near_ldexp_in_steps(x: Expr, n: Expr, biased: Expr) -> Expr:
-    return x * _as_exponent(biased) * 2.0**-n.format.lift
+    return x * as_exponent(biased) * 2.0**-n.format.lift
 
 
 def normal_ldexp(x: Expr, n: Expr) -> Expr:
@@ -214,6 +223,7 @@ def normal_ldexp(x: Expr, n: Expr) -> Expr:
 
 IMITATIONS: dict[str, Callable[..., Expr]] = {
     "ldexp": _ldexp_in_steps,
+    "wide_ldexp": _wide_ldexp_in_steps,
     "far_ldexp": _far_ldexp_in_steps,
     "near_ldexp": _near_ldexp_in_steps,
     "normal_ldexp": lambda x, n: x * pow2(n),
@@ -253,20 +263,26 @@ def seam(*values: Expr) -> tuple[Expr, ...]:
     return tuple(apply("seam", *values, detail=place) for place in range(len(values)))
 
 
-def in_order(
-    roots: Iterable[Expr], known: Container[Expr] = (), skip_rare: bool = False
-) -> list[Expr]:
+def in_order(roots: Iterable[Expr], known: Container[Expr] = (), lean: bool = False) -> list[Expr]:
     """The nodes that `roots` need, each after its arguments, looking no further than `known`.
 
     The longest chain comes first, so that the others run in its shadow. It saves gelu 12%.
+    If `lean`, it leaves out rare choices, and the values that only share a seam with a needed one.
     """
     order: dict[Expr, None] = {}
 
+    def needs(node: Expr) -> tuple[Expr, ...]:
+        if lean and node.op == "seam":
+            return (node.args[node.detail],)
+        return node.args[::2] if lean and node.is_rare_choice else node.args
+
+    def depth(node: Expr) -> int:
+        return needs(node)[0].depth if lean and node.op == "seam" else node.depth
+
     def visit(nodes: Iterable[Expr]) -> None:
-        for node in sorted(nodes, key=lambda node: -node.depth):
+        for node in sorted(nodes, key=depth, reverse=True):
             if node not in order:
-                args = node.args[::2] if skip_rare and node.is_rare_choice else node.args
-                visit(() if node in known else args)
+                visit(() if node in known else needs(node))
                 order[node] = None
 
     visit(roots)

@@ -15,6 +15,6 @@ def polynomial(x: Expr, ascending: Sequence[Value]) -> Expr:
 
 
 def ratio(x: Expr, terms: Sequence[float]) -> tuple[Expr, Expr]:
-    """A numerator from the first half of the terms, and a monic denominator from the second."""
-    half = len(terms) // 2
+    """A numerator from the larger half of the terms, and a monic denominator from the rest."""
+    half = (len(terms) + 1) // 2
     return polynomial(x, terms[:half]), polynomial(x, [*terms[half:-1], x + terms[-1]])

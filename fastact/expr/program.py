@@ -27,7 +27,7 @@ class Pass(NamedTuple):
         """About how many instructions each element takes."""
         roots = [*self.stores.values(), *(node.args[0] for node in self.reductions)]
         known = {*self.loads, *self.per_row}
-        nodes = in_order(roots, known, skip_rare=True)
+        nodes = in_order(roots, known, lean=True)
         return sum(bool(node.args) and node.op != "seam" for node in nodes)
 
 

@@ -55,3 +55,11 @@ import ml_dtypes
 assert fa.sigmoid(np.zeros(1, {half.__name__!r})).dtype == {half.__name__!r}
 """
     run(code)
+
+
+def test_any_nan_in_a_wider_operand_stays_nan(half):
+    payloads = np.uint32([0x7FFF_FFFF, 0xFFFF_FFFF, 0x7F80_0001, 0x7FC0_8000]).repeat(20)
+    x, nans = np.full(payloads.size, -1, half), payloads.view(np.float32)
+    for result in (fa.linear(x, bias=nans), *fa.prelu.value_and_grad(x, nans)):
+        assert result.dtype == half
+        assert np.isnan(result).all()

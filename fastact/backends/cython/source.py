@@ -106,7 +106,7 @@ class _Writer:
         self, roots: Sequence[Expr], known: dict[Expr, str], skip_rare: bool = False
     ) -> list[str]:
         names = dict(known)
-        for node in in_order(roots, known, skip_rare):
+        for node in in_order(roots, known, lean=skip_rare):
             if node in known:
                 continue
             if node.is_rare_choice:

@@ -39,13 +39,12 @@ class Emitter:
             "index_below": lambda a, b: builder.icmp_unsigned("<", *self._bits(a, b)),
             **{op: partial(self.inline, formula) for op, formula in IMITATIONS.items()},
             "parked": lambda x: x,
-            "seam": lambda *values_and_place: values_and_place[values_and_place[-1]],
         }
 
     def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:
         """Emit each step for all registers before the next, so that their latencies overlap."""
         values = dict(known)
-        for node in in_order(roots, known, skip_rare=True):
+        for node in in_order(roots, known, lean=True):
             if node not in known:
                 values[node] = self.emit(node, values, registers)
         return values
@@ -53,6 +52,8 @@ class Emitter:
     def emit(self, node: Expr, values: Values, registers: int) -> list[ir.Value]:
         if node.op == "constant":
             return [self.type(node.detail)] * registers
+        if node.op == "seam":
+            return values[node.args[node.detail]]
         if node.is_rare_choice:
             conditions, usual = (values[arg] for arg in node.args[::2])
 

@@ -42,6 +42,9 @@ class Sweep:
         ]
         used = [*sweep.loads.values(), *sweep.stores, *self.later_stores]
         self.operands = {i: tile.operand(i) for i in used}
+        # Arithmetic passes a NaN's payload on or makes a short one, so a long one must be loaded.
+        loads = (i for each in program.passes for i in each.loads.values())
+        self.any_nan = not all(tile.operand(i).half for i in loads)
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
             for index, node in enumerate(program.numbers)
@@ -171,9 +174,11 @@ class Sweep:
         roots = [*self.sweep.stores.values(), *(node.args[0] for node in reductions)]
         values = vectors.evaluate(roots, known | loaded, len(span.starts))
         for index, node in self.sweep.stores.items():
-            operand = self.operands[index]
+            operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
-            stored = vectors.narrowed(values[node], operand.half) if operand.half else values[node]
+            stored = (
+                vectors.narrowed(stored, operand.half, self.any_nan) if operand.half else stored
+            )
             for column, mask, value in zip(*span, stored, strict=True):
                 vectors.store(builder.gep(start, [column]), value, mask)
 

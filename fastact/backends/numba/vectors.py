@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import permutations
+from itertools import batched, permutations
 
 from llvmlite import ir
 
@@ -11,6 +11,8 @@ from fastact.backends.llvm.emitter import I8, I16, I32, Values
 from fastact.backends.numba.scalars import Scalars, mangled
 from fastact.expr.formats import Format
 from fastact.expr.graph import IMITATIONS, Expr
+
+SLOW = ("add", "sub", "mul", "fma", "div", "sqrt")  # whose latency other work should hide
 
 
 def vector_bits(features: Sequence[str]) -> int:
@@ -33,6 +35,7 @@ class Vectors(Scalars):
         super().__init__(builder, format, self.lanes)
         self._pinned = cache(self._pin)
         self._has_bfloat16 = "+avx512bf16" in features
+        self._has_few_registers = "+avx" in features and "+avx512f" not in features
         if "+avx512f" in features:
             self.spellings |= dict.fromkeys(IMITATIONS, self.scalef)
 
@@ -45,7 +48,16 @@ class Vectors(Scalars):
             if factor.op == "number" and x.op != "number":
                 is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
                 return self.if_any([is_not_one], plainly, values[x])
-        return plainly()
+        made = plainly()
+        if self._has_few_registers and node.op in SLOW and made[0] is not made[-1]:
+            self._keep_in_step(made)
+        return made
+
+    def _keep_in_step(self, registers: list[ir.Value]) -> None:
+        """Or LLVM runs their chains one after another, to save registers. That costs up to 25%."""
+        use = ir.InlineAsm(ir.FunctionType(ir.VoidType(), [self.type]), "", "x", side_effect=True)
+        for register in registers:
+            self.builder.call(use, [register])
 
     def _pin(self, constant: float) -> ir.Value:
         """Hidden from LLVM, which would rather make it anew in each turn of a loop than spill."""
@@ -70,13 +82,15 @@ class Vectors(Scalars):
             builder.shl(builder.zext(bits, self.integers), self.integers(16)), self.type
         )
 
-    def narrowed(self, values: list[ir.Value], half: str) -> list[ir.Value]:
+    def narrowed(self, values: list[ir.Value], half: str, any_nan: bool) -> list[ir.Value]:
+        """For an even number of registers. Unless `any_nan`, a NaN's low 16 bits must be 0."""
         builder, shorts = self.builder, ir.VectorType(I16, self.lanes)
         if half == "float16":
             return [builder.bitcast(builder.fptrunc(v, self._halves), shorts) for v in values]
 
         def exactly() -> list[ir.Value]:
-            return list(map(self._rounded_to_bfloat16, values))
+            rounded = (self._rounded_to_bfloat16(value, any_nan) for value in values)
+            return [low for pair in batched(rounded, 2) for low in self._low_halves(*pair)]
 
         if not self._has_bfloat16:
             return exactly()
@@ -87,14 +101,21 @@ class Vectors(Scalars):
         subnormal = [is_in(value, I32(0b10010000)) for value in values]
         return self.if_any(subnormal, exactly, [builder.bitcast(v, shorts) for v in quick])
 
-    def _rounded_to_bfloat16(self, value: ir.Value) -> ir.Value:
-        builder, integers, shorts = self.builder, self.integers, ir.VectorType(I16, self.lanes)
+    def _rounded_to_bfloat16(self, value: ir.Value, any_nan: bool) -> ir.Value:
+        builder, integers = self.builder, self.integers
         # To nearest, ties to even.
         bits = builder.bitcast(value, integers)
         is_odd = builder.and_(builder.lshr(bits, integers(16)), integers(1))
         rounded = builder.add(builder.add(bits, integers(0x7FFF)), is_odd)
-        rounded = builder.select(self.spellings["isnan"](value), integers(-1), rounded)
-        return builder.trunc(builder.lshr(rounded, integers(16)), shorts)
+        if any_nan:
+            rounded = builder.select(self.spellings["isnan"](value), integers(-1), rounded)
+        return builder.lshr(rounded, integers(16))
+
+    def _low_halves(self, a: ir.Value, b: ir.Value) -> list[ir.Value]:
+        """Two registers take as many instructions to pack as one."""
+        lanes = list(range(2 * self.lanes))
+        both = self.builder.trunc(self.shuffle(a, b, lanes), ir.VectorType(I16, len(lanes)))
+        return [self.shuffle(both, both, list(own)) for own in batched(lanes, self.lanes)]
 
     @property
     def _halves(self) -> ir.Type:

@@ -20,4 +20,5 @@ cdef struct Plan:
 
 
 cdef void make_plan(Job *job, Plan *plan) noexcept nogil
+cdef void cut_for_one_pass(Plan *plan) noexcept nogil
 cdef void cut_for_threads(Job *job, Plan *plan, int threads, Py_ssize_t grain) noexcept nogil

@@ -11,6 +11,7 @@ cdef enum:
     SHORT_ACROSS = 16  # fewer rows than this leave a register's lanes empty
     MAX_TILE_ROWS = 1024
     LINES_ACROSS = 16  # as many streams as a prefetcher follows
+    ONE_PASS_LINES_ACROSS = 4
 
 cdef Axis SINGLE
 SINGLE.length = 1
@@ -123,6 +124,12 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
         # Unstaged, a tile may spill to the L2 cache: four times the rows save 5% in set-up.
         plan.between.step = max((size if plan.staged else 4 * size) // length, 1)
     plan.between.step = min(plan.between.step, between.length, MAX_TILE_ROWS)
+
+
+cdef void cut_for_one_pass(Plan *plan) noexcept nogil:
+    """A lone pass waits for memory in every operand, and has no totals to look up for each piece."""
+    if plan.across and not plan.staged and plan.within.axes[0].length > STEP:
+        plan.within.step = ONE_PASS_LINES_ACROSS
 
 
 cdef void cut_for_threads(Job *job, Plan *plan, int threads, Py_ssize_t grain) noexcept nogil:

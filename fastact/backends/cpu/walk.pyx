@@ -4,7 +4,7 @@ from libc.stdlib cimport free, malloc
 
 from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
-from fastact.backends.cpu.plan cimport Course, cut_for_threads
+from fastact.backends.cpu.plan cimport Course, cut_for_one_pass, cut_for_threads
 from fastact.backends.cpu.staging cimport NARROW, Block, gather, scatter
 from fastact.backends.cpu.team cimport Work, recruit, share
 
@@ -52,6 +52,8 @@ cdef int walk(
         alone.tile.sweep = 0
         run_tile(&alone, kernel.passes, data, plan.between.step, plan.within.step)
         return 0
+    if kernel.pass_count == 2 and kernel.passes[1].once_per_row:
+        cut_for_one_pass(plan)
     if threads > 1:
         cut_for_threads(job, plan, threads, GRAIN)
     alone.pieces = 1 if job.has_rows else tiles(&plan.within)

@@ -1,11 +1,12 @@
 """Straight lines that are cut off at both ends, or in the middle. At a corner the slope is 0."""
 
 from fractions import Fraction
+from functools import partial
 from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.expr.elementary import keep_nan, sum_error
-from fastact.expr.graph import Expr, Value, clamp, equal, fma, where
+from fastact.expr.graph import Expr, Value, clamp, equal, fma, rarely, where
 
 
 def _between(x: Expr, low: Value, high: Value, slope: Value = 1) -> Expr:
@@ -48,7 +49,7 @@ def hardtanh(
 @elementwise()
 def hardsigmoid(
     x: Expr, slope: Expr = number(1 / 6), offset: Expr = number(0.5)
-) -> tuple[Expr, Expr]:
+) -> tuple[Expr, ...]:
     """slope * x + offset, clipped to [0, 1]. ONNX and Keras 2 have a slope of 0.2.
 
     Examples
@@ -57,13 +58,14 @@ def hardsigmoid(
     array([0. , 0.5, 1. ])
     """
     limit = where(equal(slope, 0), 0, inf)  # or 0 * inf would be NaN
-    x = clamp(x, -limit, limit)
-    # 1/6 is rounded, so the default line is measured from its corners, -3 and 3.
-    corner = where(equal(slope, Fraction(1, 6)), where(equal(offset, 0.5), 3, 0), 0)
-    start, end = (where(corner > 0, 0, level) for level in (offset, offset - 1))
-    value, lost = fma(x + corner, slope, start), sum_error(offset, -1, offset - 1)
-    inside = where(fma(x - corner, slope, end) >= -lost, 0, keep_nan(x, slope))
-    return clamp(value, 0, 1), where(value <= 0, 0, inside)
+    finite = clamp(x, -limit, limit)
+    value, lost = fma(finite, slope, offset), sum_error(offset, -1, offset - 1)
+    inside = where(fma(finite, slope, offset - 1) >= -lost, 0, keep_nan(x, slope))
+    general = clamp(value, 0, 1), where(value <= 0, 0, inside)
+    # 1/6 is rounded, so the default line is measured from its corners.
+    usual = clamp((x + 3) * slope, 0, 1), where(abs(x) >= 3, 0, keep_nan(x, slope))
+    has_options = abs(slope - Fraction(1, 6)) + abs(offset - 0.5) > 0
+    return tuple(map(partial(rarely, has_options), general, usual))
 
 
 @elementwise()

@@ -80,23 +80,42 @@ cdef inline void copy_lines(
             move(target + column * target_step, &value, sizeof(working), c.swap_target)
 
 
-cdef inline void copy_transposing(Copy c, stored *stored_as, working *working_as) noexcept nogil:
-    """Four columns at a time, which is twice as fast as one. The last four may overlap."""
-    cdef Py_ssize_t line, first = 0, step = c.source.column_stride
+cdef inline void collect_four(
+    char *source, Py_ssize_t step, char *target, stored *stored_as, working *working_as
+) noexcept nogil:
+    """With one store, which is twice as fast as four."""
     cdef working four[4]
+    four[0] = load(source, False, stored_as, working_as)
+    four[1] = load(source + step, False, stored_as, working_as)
+    four[2] = load(source + 2 * step, False, stored_as, working_as)
+    four[3] = load(source + 3 * step, False, stored_as, working_as)
+    memcpy(target, four, sizeof(four))
+
+
+# In these two, the last four columns may overlap those before.
+
+cdef inline void copy_transposing(Copy c, stored *stored_as, working *working_as) noexcept nogil:
+    cdef Py_ssize_t line, first = 0, step = c.source.column_stride
     while first < c.columns:
         first = min(first, c.columns - 4)
         source = c.source.data + first * step
         target = c.target.data + first * sizeof(working)
         for line in range(c.lines):
-            four[0] = load(source, False, stored_as, working_as)
-            four[1] = load(source + step, False, stored_as, working_as)
-            four[2] = load(source + 2 * step, False, stored_as, working_as)
-            four[3] = load(source + 3 * step, False, stored_as, working_as)
-            memcpy(target, four, sizeof(four))
+            collect_four(source, step, target, stored_as, working_as)
             source += c.source.line_stride
             target += c.target.line_stride
         first += 4
+
+
+cdef inline void copy_strided(Copy c, stored *stored_as, working *working_as) noexcept nogil:
+    cdef Py_ssize_t line, first, last = c.columns - 4, step = c.source.column_stride
+    cdef Py_ssize_t size = sizeof(working)
+    for line in range(c.lines):
+        source = c.source.data + line * c.source.line_stride
+        target = c.target.data + line * c.target.line_stride
+        for first in range(0, last, 4):
+            collect_four(source + first * step, step, target + first * size, stored_as, working_as)
+        collect_four(source + last * step, step, target + last * size, stored_as, working_as)
 
 
 cdef inline bint runs_down(TileOperand operand) noexcept nogil:
@@ -149,6 +168,9 @@ cdef void copy(Copy c, stored *stored_as, working *working_as) noexcept nogil:
                 return
         if min(c.lines, c.columns) >= 4 and runs_down(c.source):
             copy_transposing(c, stored_as, working_as)
+            return
+        if c.columns >= 8:
+            copy_strided(c, stored_as, working_as)
             return
     if c.columns < min(c.lines, 8):
         c = transposed(c)

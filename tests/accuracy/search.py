@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
+import fastact as fa
 from tests.awkward import hard_inputs
 from tests.references import Setting, ulps
 
 BOUNDS = (3.5, 5)  # of the value and the slope
 CHUNK = 1 << 14
+POINTS, SETTINGS = 1_000_000, 60
 
 RANGES = {
     **dict.fromkeys(["sigmoid", "hardsigmoid", "sparse_sigmoid"], (0, 1)),
@@ -121,3 +123,16 @@ def random_settings(name, count, seed=0):
             continue
         count -= 1
         yield Setting(name, parameters)
+
+
+def search(setting):
+    """All three searches, in full. A worker process could not import this from `__main__`."""
+    fa.set_num_threads(1)
+    single = against_float64(setting, range(1 << 32))
+    double = against_mpmath(setting, np.float64, POINTS)
+    others = [
+        against_mpmath(other, dtype, 1000)
+        for other in random_settings(setting.name, SETTINGS)
+        for dtype in (np.float32, np.float64)
+    ]
+    return setting, single, double, [max(each) for each in zip(*others, strict=True)]

@@ -49,7 +49,7 @@ class Case(NamedTuple):
     call: str
     shape: tuple[int, ...]
     dtype: str = "float32"
-    axis: int = -1
+    axis: int | None = -1
     data: str = "normal"
     layout: str = "plain"
     backend: str | None = None

@@ -16,6 +16,7 @@ CASES = {
     **{f: Case(f, "value", ()) for f in ("relu", "sigmoid", "gelu", "softmax", "logsumexp")},
     "gelu.value_and_grad": Case("gelu", "value_and_grad", ()),
     "softmax, axis 0": Case("softmax", "value", (), axis=0),
+    "softmax, one row": Case("softmax", "value", (), axis=None),
 }
 COLUMNS = (*ROWS, *(f"x @ w, {size}" for size in ROWS))
 

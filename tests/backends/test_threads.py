@@ -9,6 +9,7 @@ import fastact as fa
 from fastact.backends.cpu import threads
 from tests.awkward import SOME_CALLS
 from tests.processes import run
+from tests.rounding import assert_rounded
 
 on_linux = pytest.mark.skipif(not os.path.exists("/proc/self/task"), reason="counts threads")
 
@@ -48,6 +49,27 @@ def test_sums_do_not_depend_on_the_thread_count(many_cpus, rng):
         lambda: fa.softmax_cross_entropy(x, np.arange(3000) % 700),
     ):
         assert len({on_threads(n, action).tobytes() for n in (1, 2, 7)}) == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((2, 500_003), 1), ((1500, 1100), 0), ((90, 7, 1601), (0, 2))], ids=str
+)
+def test_threads_share_long_rows(shape, axis, dtype, many_cpus, rng):
+    x = rng.normal(0, 3, shape).astype(dtype)
+    weights = np.exp(x.astype(np.longdouble))
+
+    def in_place():
+        strided = x.repeat(2, axis=-1)[..., ::2]  # which is staged, by whichever thread comes
+        return fa.softmax(strided, axis, out=strided)
+
+    for action, exact, bound in [
+        (in_place, weights / weights.sum(axis, keepdims=True), 6),
+        (lambda: fa.logsumexp(x, axis), np.log(weights.sum(axis)), 2),
+    ]:
+        results = [on_threads(n, action) for n in (1, 2, 7)]
+        assert len({result.tobytes() for result in results}) == 1
+        assert_rounded(results[0], exact.astype(float), bound)
 
 
 def test_callers_on_many_threads_share_the_helpers(many_cpus):

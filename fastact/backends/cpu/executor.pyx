@@ -166,7 +166,7 @@ cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple n
                 operand[0] = TileOperand(cnp.PyArray_BYTES(<cnp.ndarray>array), 0, size)
                 operand += 1
     tile.sweep, tile.lines, tile.columns = 0, 1, cnp.PyArray_SIZE(first)
-    tile.streams, tile.numbers = False, rounded
+    tile.streams, tile.numbers, tile.merging = False, rounded, NULL
     compiled.kernel.run(&tile, compiled.kernel.context)
     return results[0] if self.outputs == 1 else results
 

@@ -17,10 +17,12 @@ cdef struct Tile:
     Py_ssize_t sweep  # which pass of the program to run
     Py_ssize_t lines
     Py_ssize_t columns
-    Py_ssize_t resumes  # whether `totals` already holds earlier pieces of this pass's reductions
+    Py_ssize_t resumes  # whether `running` already holds earlier pieces of this pass's reductions
     Py_ssize_t streams  # whether the call is too large for the caches
     double *numbers
     char *totals  # two runs for each reduction, with 8 bytes a row, padded to whole registers
+    char *running  # where this pass's reductions go: `totals`, or a place of the same shape
+    char *merging  # NULL, or another such place. All that the kernel then does is add it to `running`.
     Py_ssize_t totals_stride
     TileOperand operands[MAX_OPERANDS]
 

@@ -2,7 +2,8 @@
 
 from libc.stdlib cimport llabs
 
-from fastact.backends.common.job cimport Operand, is_as_wanted, simplify
+from fastact.backends.common.job cimport Axis, Operand, is_as_wanted, simplify
+from fastact.backends.cpu.course cimport tiles
 
 cdef enum:
     STEP = 64  # elements that fill whole registers on every target
@@ -12,6 +13,7 @@ cdef enum:
     MAX_TILE_ROWS = 1024
     LINES_ACROSS = 16  # as many streams as a prefetcher follows
     ONE_PASS_LINES_ACROSS = 4
+    MAX_SEGMENTS = 64
 
 cdef Axis SINGLE
 SINGLE.length = 1
@@ -120,23 +122,28 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
         plan.between.step = between.length
         plan.within.step = min(length, size // between.length // STEP * STEP)
     else:
-        plan.within.step = min(length, size) if plan.staged else length
+        plan.within.step = min(length, size if plan.staged else GRAIN)
         # Unstaged, a tile may spill to the L2 cache: four times the rows save 5% in set-up.
         plan.between.step = max((size if plan.staged else 4 * size) // length, 1)
     plan.between.step = min(plan.between.step, between.length, MAX_TILE_ROWS)
 
 
-cdef void cut_for_one_pass(Plan *plan) noexcept nogil:
-    """A lone pass waits for memory in every operand, and has no totals to look up for each piece."""
-    if plan.across and not plan.staged and plan.within.axes[0].length > STEP:
+cdef void cut_into_segments(Plan *plan, bint is_one_pass) noexcept nogil:
+    # A lone pass waits for memory in every operand, and has no totals to look up for each piece.
+    if is_one_pass and plan.across and not plan.staged and plan.within.axes[0].length > STEP:
         plan.within.step = ONE_PASS_LINES_ACROSS
+    cdef Py_ssize_t pieces = tiles(&plan.within), size = plan.between.step * plan.within.step
+    plan.segments = plan.segment_pieces = 1
+    if pieces > 1:
+        plan.segment_pieces = max((GRAIN - 1) // size, (pieces - 1) // MAX_SEGMENTS) + 1
+        plan.segments = (pieces - 1) // plan.segment_pieces + 1
 
 
-cdef void cut_for_threads(Job *job, Plan *plan, int threads, Py_ssize_t grain) noexcept nogil:
+cdef void cut_for_threads(Job *job, Plan *plan, int threads) noexcept nogil:
     """Make enough tiles to share. The pieces of a row stay as they are, and so do its sums."""
     cdef Py_ssize_t rows = plan.between.axes[0].length
     if not job.has_rows:
-        plan.within.step = min(plan.within.step, grain)
-        plan.between.step = min(plan.between.step, grain // plan.within.step)
+        plan.within.step = min(plan.within.step, GRAIN)
+        plan.between.step = min(plan.between.step, GRAIN // plan.within.step)
     elif plan.across and plan.between.ndim == 1:
         plan.between.step = min(plan.between.step, ((rows - 1) // (threads * STEP) + 1) * STEP)

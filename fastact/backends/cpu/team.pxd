@@ -8,3 +8,4 @@ cdef struct Work:
 
 cdef int recruit(int wanted) noexcept
 cdef void share(Work *work, int members) noexcept nogil
+cdef void dismiss() noexcept nogil

@@ -53,7 +53,7 @@ cdef struct Team:
 cdef Team team
 cdef PyThread_type_lock engaged  # by one caller at a time, and over what follows
 cdef int started, failures
-cdef double rest, rest_start
+cdef double rest, rest_start, call_start
 
 
 cdef PyThread_type_lock held_lock() noexcept:
@@ -98,8 +98,8 @@ cdef void acquire(PyThread_type_lock lock) noexcept nogil:
 
 
 cdef int recruit(int wanted) noexcept:
-    """How many threads to use, the caller's included. With more than 1, `share` must follow."""
-    global started
+    """How many threads to use, the caller's included. With more than 1, `dismiss` must follow."""
+    global started, call_start
     if wanted < 2 or not PyThread_acquire_lock(engaged, NOWAIT_LOCK):
         return 1
     cdef Member *member
@@ -112,16 +112,15 @@ cdef int recruit(int wanted) noexcept:
     if started == 1 or 0 <= microseconds() - rest_start < rest:
         PyThread_release_lock(engaged)
         return 1
+    call_start, team.busy = microseconds(), 0
     return min(wanted, started)
 
 
 cdef void share(Work *work, int members) noexcept nogil:
-    global failures, rest, rest_start
-    cdef double start = microseconds()
     cdef bint was_asleep[MOST]
     cdef int i
     acquire(team.lock)
-    team.work, team.members, team.busy = work, members, 0
+    team.work, team.members = work, members
     fegetenv(&team.environment)
     for i in range(members):  # in one piece, which is then in that core's cache for the next call
         team.each[i].first, team.each[i].stop = work.units * i // members, work.units * (i + 1) // members
@@ -139,8 +138,12 @@ cdef void share(Work *work, int members) noexcept nogil:
     PyThread_release_lock(team.lock)
     if must_wait:
         acquire(team.finished)
+
+
+cdef void dismiss() noexcept nogil:
+    global failures, rest, rest_start
     # Where other threads hold the cores, waking helpers only costs. So try less and less often.
-    failures = failures + 1 if microseconds() - start > 0.9 * team.busy else 0
+    failures = failures + 1 if microseconds() - call_start > 0.9 * team.busy else 0
     if failures == 0:
         rest = 0
     elif failures == TRIES:

@@ -2,16 +2,17 @@
 
 from libc.stdlib cimport free, malloc
 
-from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
+from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
+from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
-from fastact.backends.cpu.plan cimport Course, cut_for_one_pass, cut_for_threads
+from fastact.backends.cpu.plan cimport GRAIN, cut_for_threads, cut_into_segments
 from fastact.backends.cpu.staging cimport NARROW, Block, gather, scatter
-from fastact.backends.cpu.team cimport Work, recruit, share
+from fastact.backends.cpu.team cimport Work, dismiss, recruit, share
 
 cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
     CACHE_BYTES = 1 << 24
-    GRAIN = 1 << 15  # elements that a thread takes at a time
+    FEW_TILES = 4  # with more segments than this for each tile of rows, threads share the segments
 
 
 # A buffer that stands in for one block of an operand, until another block needs it.
@@ -27,54 +28,71 @@ cdef struct Walker:
     Kernel *kernel
     Py_ssize_t pieces  # of a line, which count as units of their own. A row is one.
     Tile tile
+    char *spare  # totals, for a segment after the first
     Stage stages[MAX_OPERANDS]
 
 
-cdef struct Position:
-    char *data[MAX_OPERANDS]
-    Py_ssize_t index[MAX_AXES]
+# One pass over one tile of rows, with its segments as the units of work.
+cdef struct Round:
+    Walker *walkers
+    Position rows
+    int sweep
+    char *totals  # for each segment. The first come to hold those of the whole rows.
+    Py_ssize_t totals_size
 
 
 cdef int walk(
     Job *job, Plan *plan, Kernel *kernel, double *numbers, Py_ssize_t size, int threads
 ) except -1:
     cdef Walker alone
-    cdef Walker *walkers = &alone
-    cdef char *scratch = NULL
-    cdef Py_ssize_t each = 0
     cdef char *data[MAX_OPERANDS]
     cdef int i
     alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
     alone.tile.streams = size * job.real_size * job.operand_count > CACHE_BYTES
+    alone.tile.sweep, alone.tile.merging = 0, NULL
     if size < GIL_FREE_SIZE and not (plan.staged or job.has_rows or job.ndim > 2):  # one tile
         for i in range(job.operand_count):
             data[i] = job.operands[i].data
-        alone.tile.sweep = 0
-        run_tile(&alone, kernel.passes, data, plan.between.step, plan.within.step)
+        run_tile(&alone, data, plan.between.step, plan.within.step)
         return 0
-    if kernel.pass_count == 2 and kernel.passes[1].once_per_row:
-        cut_for_one_pass(plan)
-    if threads > 1:
-        cut_for_threads(job, plan, threads, GRAIN)
+
+    cdef bint by_segments = False
+    if job.has_rows:
+        cut_into_segments(plan, kernel.pass_count == 2 and kernel.passes[1].once_per_row)
+        by_segments = threads > 1 and plan.segments > FEW_TILES * tiles(&plan.between)
+    if threads > 1 and not by_segments:
+        cut_for_threads(job, plan, threads)
     alone.pieces = 1 if job.has_rows else tiles(&plan.within)
     cdef Py_ssize_t units = tiles(&plan.between) * alone.pieces
-    threads = min(threads, units)
+    threads = min(threads, plan.segments if by_segments else units)
+
+    cdef Walker *walkers = &alone
+    cdef char *scratch = NULL
+    cdef char *memory = NULL
+    cdef Py_ssize_t each, shared
     if plan.staged or kernel.reductions or threads > 1:
         each = lay_out(&alone, NULL)
-        scratch = <char *>malloc(ALIGNMENT + threads * (each + padded(sizeof(Walker))))
+        shared = plan.segments * totals_size(&alone) if by_segments else 0
+        scratch = <char *>malloc(ALIGNMENT + threads * (each + padded(sizeof(Walker))) + shared)
         if not scratch:
             raise MemoryError
         walkers = <Walker *>(scratch + (-<size_t>scratch) % ALIGNMENT)
+        memory = <char *>walker_of(walkers, threads)
         for i in range(threads):
             walker_of(walkers, i)[0] = alone
-            lay_out(walker_of(walkers, i), <char *>walker_of(walkers, threads) + i * each)
+            memory += lay_out(walker_of(walkers, i), memory)
+
     cdef Work work = Work(walkers, units, 1, visit)
     if size < GIL_FREE_SIZE:
         visit(walkers, 0, 0, units)
     elif (threads := recruit(threads)) > 1:
-        work.grain = max(GRAIN // (size // units), 1)
         with nogil:
-            share(&work, threads)
+            if by_segments:
+                share_segments(walkers, memory, threads)
+            else:
+                work.grain = max(GRAIN // (size // units), 1)
+                share(&work, threads)
+            dismiss()
     else:
         with nogil:
             visit(walkers, 0, 0, units)
@@ -91,12 +109,17 @@ cdef inline Walker *walker_of(void *walkers, int member) noexcept nogil:
     return <Walker *>(<char *>walkers + member * padded(sizeof(Walker)))
 
 
+cdef inline Py_ssize_t totals_size(Walker *walker) noexcept nogil:
+    return 2 * walker.kernel.reductions * walker.tile.totals_stride
+
+
 cdef Py_ssize_t lay_out(Walker *walker, char *memory) noexcept nogil:
     """Place the totals and the stages in this memory, if it is given. Returns their size."""
     cdef Plan *plan = walker.plan
     cdef int operand
     walker.tile.totals, walker.tile.totals_stride = memory, padded(plan.between.step * sizeof(double))
-    cdef Py_ssize_t size = 2 * walker.kernel.reductions * walker.tile.totals_stride
+    walker.spare = memory + totals_size(walker) if memory else NULL
+    cdef Py_ssize_t size = 2 * totals_size(walker)
     for operand in range(walker.job.operand_count):
         walker.stages[operand].buffer = memory + size if memory else NULL
         walker.stages[operand].held.at.data = NULL
@@ -111,97 +134,115 @@ cdef void visit(void *walkers, int member, Py_ssize_t first, Py_ssize_t stop) no
     cdef Job *job = walker.job
     cdef Position rows
     cdef Py_ssize_t count, piece = first % walker.pieces if first else 0
-    cdef int operand
-    for operand in range(job.operand_count):
-        rows.data[operand] = job.operands[operand].data
-    seek(&rows, &walker.plan.between, first // walker.pieces if first else 0, job.operand_count)
+    find_rows(walker, &rows, first // walker.pieces if first else 0)
     while True:
         count = min(walker.pieces - piece, stop - first)
-        run_passes(walker, &rows, piece, -1 if job.has_rows else count)
+        if job.has_rows:
+            run_passes(walker, &rows)
+        else:
+            run_pieces(walker, &rows, piece, count)
         first, piece = first + count, 0
         if first == stop:
             break
         advance(&rows, &walker.plan.between, job.operand_count)
-    for operand in range(job.inputs, job.operand_count if walker.plan.staged else 0):
+    finish(walker)
+
+
+cdef inline void find_rows(Walker *walker, Position *rows, Py_ssize_t tile) noexcept nogil:
+    cdef int operand
+    for operand in range(walker.job.operand_count):
+        rows.data[operand] = walker.job.operands[operand].data
+    seek(rows, &walker.plan.between, tile, walker.job.operand_count)
+
+
+cdef inline void finish(Walker *walker) noexcept nogil:
+    """Write staged results back, and forget them: another thread may have them next."""
+    cdef int operand
+    for operand in range(walker.job.inputs, walker.job.operand_count if walker.plan.staged else 0):
         write_back(walker, operand)
+        walker.stages[operand].held.at.data = NULL
 
 
-cdef inline Py_ssize_t tiles_along(Course *course, int axis) noexcept nogil:
-    cdef Py_ssize_t length = course.axes[axis].length
-    return length if axis else 1 if length <= course.step else (length - 1) // course.step + 1
+cdef inline void run_passes(Walker *walker, Position *rows) noexcept nogil:
+    cdef Py_ssize_t segment
+    cdef int sweep
+    for sweep in range(walker.kernel.pass_count):
+        run_segment(walker, rows, sweep, 0, walker.tile.totals)
+        for segment in range(1, segments_in(walker, sweep)):
+            run_segment(walker, rows, sweep, segment, walker.spare)
+            merge(walker, rows, sweep, walker.spare)
 
 
-cdef inline Py_ssize_t tiles(Course *course) noexcept nogil:
-    cdef Py_ssize_t count = 1
-    cdef int axis
-    for axis in range(course.ndim):
-        count *= tiles_along(course, axis)
-    return count
+cdef void share_segments(Walker *walkers, char *totals, int threads) noexcept nogil:
+    """As `visit` does for every tile of rows, and with the same sums."""
+    cdef Round round
+    cdef Work work = Work(&round, 0, 1, visit_segments)
+    cdef Py_ssize_t tile, segment
+    cdef int member, sweep
+    round.walkers, round.totals, round.totals_size = walkers, totals, totals_size(walkers)
+    for member in range(threads):
+        walker_of(walkers, member).tile.totals = totals
+    for tile in range(tiles(&walkers.plan.between)):
+        find_rows(walkers, &round.rows, tile)
+        for sweep in range(walkers.kernel.pass_count):
+            round.sweep, work.units = sweep, segments_in(walkers, sweep)
+            share(&work, min(threads, work.units))
+            for segment in range(1, work.units):
+                merge(walkers, &round.rows, sweep, totals + segment * round.totals_size)
 
 
-cdef inline void seek(
-    Position *position, Course *course, Py_ssize_t tile, int operand_count
+cdef void visit_segments(void *context, int member, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
+    cdef Round *round = <Round *>context
+    cdef Walker *walker = walker_of(round.walkers, member)
+    cdef Py_ssize_t segment
+    for segment in range(first, stop):
+        totals = round.totals + segment * round.totals_size
+        run_segment(walker, &round.rows, round.sweep, segment, totals)
+    finish(walker)
+
+
+cdef inline Py_ssize_t segments_in(Walker *walker, int sweep) noexcept nogil:
+    return 1 if walker.kernel.passes[sweep].once_per_row else walker.plan.segments
+
+
+cdef inline void run_segment(
+    Walker *walker, Position *rows, int sweep, Py_ssize_t segment, char *running
 ) noexcept nogil:
-    """From the start of the course to this tile."""
-    cdef int axis, operand
-    for axis in range(course.ndim):
-        position.index[axis] = 0
-        if tile:
-            position.index[axis] = tile % tiles_along(course, axis) * (1 if axis else course.step)
-            tile //= tiles_along(course, axis)
-            for operand in range(operand_count):
-                position.data[operand] += position.index[axis] * course.axes[axis].strides[operand]
+    cdef Plan *plan = walker.plan
+    walker.tile.sweep, walker.tile.running, walker.tile.resumes = sweep, running, False
+    if walker.kernel.passes[sweep].once_per_row:
+        run_tile(walker, rows.data, extent(rows, &plan.between), 1)
+    else:
+        run_pieces(walker, rows, segment * plan.segment_pieces, plan.segment_pieces)
 
 
-cdef inline bint advance(Position *position, Course *course, int operand_count) noexcept nogil:
-    """Move to the next tile. After the last, return False, with `position` back at the first."""
-    cdef int axis, operand
-    cdef Py_ssize_t move
-    for axis in range(course.ndim):
-        move = course.step if axis == 0 else 1
-        if position.index[axis] + move >= course.axes[axis].length:
-            move = -position.index[axis]
-        if move:
-            position.index[axis] += move
-            for operand in range(operand_count):
-                position.data[operand] += move * course.axes[axis].strides[operand]
-        if move > 0:
-            return True
-    return False
+cdef void merge(Walker *walker, Position *rows, int sweep, char *segment) noexcept nogil:
+    """Add a segment's totals to those of the segments before it."""
+    cdef Tile tile = walker.tile
+    tile.sweep, tile.running, tile.merging = sweep, tile.totals, segment
+    tile.lines = extent(rows, &walker.plan.between)
+    walker.kernel.run(&tile, walker.kernel.context)
 
 
-cdef inline Py_ssize_t extent(Position *position, Course *course) noexcept nogil:
-    return min(course.step, course.axes[0].length - position.index[0])
-
-
-cdef inline void run_passes(
+cdef inline void run_pieces(
     Walker *walker, Position *rows, Py_ssize_t first, Py_ssize_t count
 ) noexcept nogil:
-    """On so many pieces, or if that is negative on all."""
+    """So many, or as many as are left."""
     cdef Plan *plan = walker.plan
     cdef Position piece
-    cdef Pass *sweep
-    cdef Py_ssize_t row_count = extent(rows, &plan.between)
-    cdef int index
     piece.data = rows.data
     seek(&piece, &plan.within, first, walker.job.operand_count)
-    for index in range(walker.kernel.pass_count):
-        sweep = &walker.kernel.passes[index]
-        walker.tile.sweep, walker.tile.resumes = index, False
-        if sweep.once_per_row:
-            run_tile(walker, sweep, piece.data, row_count, 1)
-            continue
-        while True:
-            run_tile(walker, sweep, piece.data, row_count, extent(&piece, &plan.within))
-            walker.tile.resumes = True
-            count -= 1
-            if count == 0 or not advance(&piece, &plan.within, walker.job.operand_count):
-                break
+    for _ in range(count):
+        run_tile(walker, piece.data, extent(rows, &plan.between), extent(&piece, &plan.within))
+        walker.tile.resumes = True
+        if not advance(&piece, &plan.within, walker.job.operand_count):
+            break
 
 
 cdef inline void run_tile(
-    Walker *walker, Pass *sweep, char **data, Py_ssize_t row_count, Py_ssize_t length
+    Walker *walker, char **data, Py_ssize_t row_count, Py_ssize_t length
 ) noexcept nogil:
+    cdef Pass *sweep = &walker.kernel.passes[walker.tile.sweep]
     cdef Plan *plan = walker.plan
     cdef Tile *tile = &walker.tile
     cdef Axis *lines = plan.between.axes[0]

@@ -127,6 +127,9 @@ cdef void run(Tile *tile, void *context) noexcept nogil:
     cdef Py_ssize_t first, line, column, count, chunk = script.chunk_bytes // script.size
     cdef int i
     state.tile, state.script, state.sweep = tile, script, &script.sweeps[tile.sweep]
+    if tile.merging:
+        merge(&state)
+        return
     state.buffers = <char *>memory + (-<size_t>memory) % 64
     for i in range(script.slots):
         state.slots[i] = buffer(&state, i)
@@ -183,9 +186,23 @@ cdef inline bint is_direct(State *state) noexcept nogil:
     return sweep.steps.each[0].count == sweep.loads.count + sweep.stores.count
 
 
-cdef inline Totals totals_of(State *state, int reduction, Py_ssize_t row) noexcept nogil:
-    cdef char *high = state.tile.totals + 2 * reduction * state.tile.totals_stride
+cdef inline Totals totals_of(State *state, char *place, int reduction, Py_ssize_t row) noexcept nogil:
+    cdef char *high = place + 2 * reduction * state.tile.totals_stride
     return Totals(<double *>high + row, <double *>(high + state.tile.totals_stride) + row)
+
+
+cdef void merge(State *state) noexcept nogil:
+    """Each line of the tile is one row."""
+    cdef Tile *tile = state.tile
+    cdef Py_ssize_t row
+    cdef int i
+    for i in range(state.sweep.terms.count):
+        link = state.sweep.terms.each[i]
+        running = totals_of(state, tile.running, link.other, 0)
+        later = totals_of(state, tile.merging, link.other, 0)
+        state.script.take(running, <char *>later.high, tile.lines, sizeof(double), link.flag, True)
+        for row in range(tile.lines):
+            running.low[row] += later.low[row]
 
 
 cdef inline void clear(Totals totals, Py_ssize_t rows, bint is_max) noexcept nogil:
@@ -214,10 +231,10 @@ cdef inline void start_rows(State *state, Py_ssize_t first, Py_ssize_t count) no
     cdef int i
     for i in range(0 if state.tile.resumes else sweep.terms.count):
         link = sweep.terms.each[i]
-        clear(totals_of(state, link.other, first), count, link.flag)
+        clear(totals_of(state, state.tile.running, link.other, first), count, link.flag)
     for i in range(sweep.totals.count):
         link = sweep.totals.each[i]
-        totals = totals_of(state, link.other, first)
+        totals = totals_of(state, state.tile.totals, link.other, first)
         read(totals, state.slots[link.slot], count, state.script.size, link.flag)
     run_steps(state, &sweep.row_steps, count)
 
@@ -291,5 +308,5 @@ cdef void run_chunk(
             memcpy(address(state, link, line, column), state.slots[link.slot], count * size)
     for i in range(sweep.terms.count):
         link = sweep.terms.each[i]
-        totals = totals_of(state, link.other, column if across else line)
+        totals = totals_of(state, state.tile.running, link.other, column if across else line)
         state.script.take(totals, state.slots[link.slot], count, size, link.flag, across)

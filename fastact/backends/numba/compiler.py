@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numba
 from llvmlite import ir
+from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
@@ -84,7 +85,9 @@ def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) ->
                 loops.copy()
             elif not program.reductions:
                 loops.elementwise()
-            elif across:
-                loops.across()
             else:
-                loops.along()
+                with builder.if_else(cgutils.is_null(builder, tile.merging)) as (runs, merges):
+                    with runs:
+                        loops.across() if across else loops.along()
+                    with merges:
+                        loops.merge()

@@ -139,6 +139,14 @@ class Sweep:
                 for column, accumulator in zip(span.starts, accumulators, strict=True):
                     self.record(node, column, accumulator.read())
 
+    def merge(self) -> None:
+        """Each line of the tile is one row."""
+        tile = self.tile
+        with counting(self.builder, tile.lines, step=self.vectors.lanes) as row:
+            for node in self.sweep.reductions:
+                running, later = (self.stored(at, node, row) for at in (tile.running, tile.merging))
+                running.write(self.totals[node].merge(running.read(), later.read()))
+
     def batches(self) -> Iterator[AbstractContextManager[ir.Value]]:
         """Yields a loop over a few lines, inside a loop that so covers them all."""
         builder, lines, size = self.builder, self.tile.lines, self.tile.lines.type(PLAIN_TERMS)
@@ -236,10 +244,12 @@ class Sweep:
         empty = [self.vectors.type(self.totals[node].identity)] * registers
         return Variables.new(self.builder, [part.type for part in empty]).write(empty)
 
-    def stored(self, node: Expr, row: ir.Value) -> Variables:
+    def stored(self, place: ir.Value, node: Expr, row: ir.Value) -> Variables:
         """The totals of a register's worth of rows, in the executor's memory."""
         parts = enumerate(self.totals[node].empty)
-        pointers = [self.tile.total(self.slots[node], i, row, part.type) for i, part in parts]
+        pointers = [
+            self.tile.total(place, self.slots[node], i, row, part.type) for i, part in parts
+        ]
         return Variables(self.builder, pointers)
 
     def recall(self, rows: list[ir.Value]) -> Values:
@@ -247,12 +257,12 @@ class Sweep:
         known = _spread(self.numbers, rows)
         for node in self.sweep.totals:
             reduction = node if node in self.totals else node.args[0]
-            stored = (self.stored(reduction, row).read() for row in rows)
+            stored = (self.stored(self.tile.totals, reduction, row).read() for row in rows)
             known[node] = [self.totals[reduction].read(node, parts) for parts in stored]
         return self.vectors.evaluate(self.sweep.per_row, known, len(rows))
 
     def record(self, node: Expr, row: ir.Value, parts: Parts) -> None:
-        stored = self.stored(node, row)
+        stored = self.stored(self.tile.running, node, row)
         with self.builder.if_else(self.tile.resumes) as (later_piece, first_piece):
             with later_piece:
                 stored.write(self.totals[node].merge(stored.read(), parts))

@@ -17,6 +17,8 @@ _FIELDS = {
     "streams": _SIZE,
     "numbers": ir.DoubleType().as_pointer(),
     "totals": _BYTES,
+    "running": _BYTES,
+    "merging": _BYTES,
     "totals_stride": _SIZE,
     "operands": ir.ArrayType(ir.LiteralStructType([_BYTES, _SIZE, _SIZE]), 0),
 }
@@ -42,7 +44,8 @@ class Tile:
         self.columns = self._field("columns")
         self.resumes = cgutils.is_true(builder, self._field("resumes"))
         self.streams = cgutils.is_true(builder, self._field("streams"))
-        self._totals, self._totals_stride = self._field("totals"), self._field("totals_stride")
+        self.totals, self.running = self._field("totals"), self._field("running")
+        self.merging, self._totals_stride = self._field("merging"), self._field("totals_stride")
 
     def _field(self, name: str, *within: int) -> ir.Value:
         path = [I32(index) for index in (0, list(_FIELDS).index(name), *within)]
@@ -59,11 +62,11 @@ class Tile:
             builder.load(builder.gep(self._field("numbers"), [I32(index)])), scalar
         )
 
-    def total(self, slot: int, part: int, row: ir.Value, vector: ir.VectorType) -> ir.Value:
-        """A pointer to one part of a reduction's totals, from this row on."""
+    def total(
+        self, place: ir.Value, slot: int, part: int, row: ir.Value, vector: ir.VectorType
+    ) -> ir.Value:
+        """A pointer to one part of a reduction's totals in this place, from this row on."""
         builder = self._builder
-        start = builder.gep(
-            self._totals, [builder.mul(self._totals_stride, _SIZE(2 * slot + part))]
-        )
+        start = builder.gep(place, [builder.mul(self._totals_stride, _SIZE(2 * slot + part))])
         first = builder.gep(builder.bitcast(start, vector.element.as_pointer()), [row])
         return builder.bitcast(first, vector.as_pointer())

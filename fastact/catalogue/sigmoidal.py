@@ -55,8 +55,7 @@ def tanh(x: Expr) -> tuple[Expr, ...]:
 
 def _tanh(x: Expr) -> tuple[Expr, ...]:
     e = decay(x, rate=2)
-    below_one = e.minus_one
-    size = below_one / (-2 - below_one)
+    size = e.margin
     y = copysign(size, x)
     # 1 - y**2 would lose the tails. It equals e * (1 + |y|)**2.
     slope = e.times(fma(size, 2 + size, 1))

@@ -73,6 +73,10 @@ class Exponential(Protocol):
     def probability(self) -> Expr:
         """e / (1 + e), which has e as its odds. Only for the near span."""
 
+    @property
+    def margin(self) -> Expr:
+        """(1 - e) / (1 + e), accurate near 0. Only for the near span."""
+
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         """The value cut down to about 2**lift at most, and a function that cuts others as much."""
 
@@ -105,11 +109,18 @@ class _Reduced(NamedTuple):
         power = self._scaled(1)
         return fma(power, self.r * self.secant, power - 1)
 
+    # In these two, both sides of the ratio are 2**lift too large, which spares a step of scaling.
+
     @property
     def probability(self) -> Expr:
-        # Both sides are 2**lift too large, which spares the last step of scaling.
         unit, power = fma(self.r, self.secant, 1), as_exponent(self.biased)
         return unit * power / fma(unit, power, 2.0**self.n.format.lift)
+
+    @property
+    def margin(self) -> Expr:
+        one, power = 2.0**self.n.format.lift, as_exponent(self.biased)
+        minus_one = fma(power, self.r * self.secant, power - one)
+        return minus_one / (-2 * one - minus_one)
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         n = at_most(self.n, self.n.format.lift)
@@ -146,6 +157,10 @@ class _Rough(NamedTuple):
     @property
     def probability(self) -> Expr:
         return self.value / (1 + self.value)
+
+    @property
+    def margin(self) -> Expr:
+        return self.minus_one / (-2 - self.minus_one)
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         share = at_most(self.share, self.share.format.lift / self.parts)

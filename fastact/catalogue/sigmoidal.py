@@ -76,7 +76,11 @@ def tanhshrink(x: Expr) -> tuple[Expr, ...]:
     square = cut * cut
     # Nothing cancels in these forms, and the ratios are so small that their errors hardly count.
     top, bottom = ratio(square, coefficients.TANH_SHORTFALL[name])
-    value = fma(cut, square / fma(square, 1 + top / bottom, 3), size - cut)
+    if x.format.rough:  # one division less, for one rounding more
+        shortfall = square * bottom / fma(square, top + bottom, 3 * bottom)
+    else:
+        shortfall = square / fma(square, 1 + top / bottom, 3)
+    value = fma(cut, shortfall, size - cut)
     top, bottom = ratio(square, coefficients.TANH_SQUARED[name])
     part = square * bottom
     slope = where(size > cut, 1, at_most(part / (part + fma(-square, top, bottom)), 1))

@@ -32,12 +32,13 @@ class Kernel:
         header, body = ptx[ptx.index(".entry") :].split("{", 1)
         self.parameters = {n: TYPES[t] for t, n in re.findall(r"\.param \.(\w+) (\w+)", header)}
         self.most_threads = int(re.search(r"\.maxntid (\d+)", header)[1])
+        self.cluster = int(next(iter(re.findall(r"\.reqnctapercluster (\d+)", header)), 1))
         self.code, self.labels = [], {}
-        for statement in re.findall(r"[$\w]+:|[@.\w][^;]*;", body):
+        for statement in re.findall(r"[$\w]+:(?!:)|[@.\w][^;]*;", body):
             if statement.endswith(":"):
                 self.labels[statement[:-1]] = len(self.code)
             elif not statement.startswith("."):
-                guard, opcode, rest = re.match(r"(?:@(\S+)\s+)?([\w.]+)(.*);", statement).groups()
+                guard, opcode, rest = re.match(r"(?:@(\S+)\s+)?([\w.:]+)(.*);", statement).groups()
                 operands = re.findall(r"\{.*?\}|[^,\s]+", rest)
                 self.code.append(Instruction(guard, opcode.split("."), operands))
 
@@ -46,13 +47,15 @@ class Launch:
     def __init__(self, kernel, grid, threads, arguments):
         assert threads <= kernel.most_threads
         assert [a.itemsize for a in arguments] == [t.itemsize for t in kernel.parameters.values()]
-        self.kernel, self.block_size = kernel, threads
+        assert grid[0] % kernel.cluster == 0
+        self.kernel = kernel
+        self.teams = {"shfl": WARP, "bar": threads, "barrier": threads * kernel.cluster}
         self.everyone = np.arange(grid[0] * grid[1] * threads)
         block, thread = np.divmod(self.everyone.astype(np.uint64), threads)
         y, x = np.divmod(block, grid[0])
         self.registers = {"%tid.x": thread, "%ctaid.x": x, "%ctaid.y": y}
         self.arguments = dict(zip(kernel.parameters, arguments, strict=True))
-        self.shared = SharedMemory(grid[0] * grid[1], threads, kernel.shared_size)
+        self.shared = SharedMemory(grid[0] * grid[1], threads, kernel.shared_size, kernel.cluster)
 
     @np.errstate(all="ignore")
     def run(self):
@@ -76,15 +79,15 @@ class Launch:
                     )
                     break
                 self.execute(opcode, operands)
-                if counter in joins or code[counter].opcode[0] in ("bar", "shfl"):
+                if counter in joins or code[counter].opcode[0] in self.teams:
                     counters[here] = counter
                     break
 
     def next_counter(self, counters):
-        """The earliest that is not waiting for the rest of its warp or block."""
+        """The earliest that is not waiting for the rest of its warp, block or cluster."""
         code = self.kernel.code
         for counter in np.unique(counters[counters < len(code)]):
-            team = {"bar": self.block_size, "shfl": WARP}.get(code[counter].opcode[0], 1)
+            team = self.teams.get(code[counter].opcode[0], 1)
             arrived = (counters == counter).reshape(-1, team)
             if (arrived.all(axis=1) == arrived.any(axis=1)).all():
                 return counter
@@ -125,11 +128,14 @@ class Launch:
         return self.read(base, TYPES["u64"]) + np.uint64(int(offset or 0) % 2**64)
 
     def execute(self, opcode, operands):
+        if opcode[0] == "barrier":
+            self.shared.cluster_barrier(self.active, opcode[2], "relaxed" in opcode)
+            return
         dtype, target, sources = TYPES.get(opcode[-1]), operands[0], operands[1:]
         match opcode:
             case ["ld", "param", _]:
                 argument = self.arguments[sources[0].strip("[]")]
-                self.write(target, np.full(len(self.active), argument).view(dtype))
+                self.write(target, np.frombuffer(argument, dtype, 1).repeat(len(self.active)))
             case ["ld" | "st" as direction, "global" | "shared" as space, *_]:
                 memory = self.shared if space == "shared" else self.kernel.memory
                 place, data = (sources[0], target) if direction == "ld" else (target, sources[0])
@@ -141,6 +147,10 @@ class Launch:
                     loaded = memory.load(addresses, dtype, len(names), self.active)
                     for name, values in zip(names, loaded, strict=True):
                         self.write(name, values)
+            case ["mapa", "shared::cluster", "u32"]:
+                self.write(target, self.shared.mapped(*(self.read(s, dtype) for s in sources)))
+            case ["st", "shared::cluster", _]:
+                self.shared.send(self.address(target), self.read(sources[0], dtype), self.active)
             case ["cvta", "to", "global", _]:
                 self.write(target, self.read(sources[0], dtype))
             case ["bar", "sync"]:

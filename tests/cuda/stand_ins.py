@@ -32,8 +32,12 @@ class Driver:
         self.capability = (9, 0)
         self.tamper = lambda text: text
         self.kernels, self.callbacks, self.failure = [], [], None
-        for name in ("CUdevice_attribute", "CUevent_flags", "CUpointer_attribute"):
-            setattr(self, name, getattr(real, name))
+
+    def __getattr__(self, name):
+        """The types are the real ones."""
+        if not isinstance(found := getattr(real, name), type):
+            raise AttributeError(name)
+        return found
 
     def compile_kernel(self, *args, _compile=compiler.compile_kernel):
         compiled = _compile(*args)
@@ -109,7 +113,14 @@ class Driver:
         ]
         ptx.Launch(kernel.parsed[text], (gx, gy), threads, values).run()
 
-    def cuMemAllocAsync(self, size, stream):
+    def cuMemPoolCreate(self, properties):
+        return OK, properties.location.id
+
+    def cuMemPoolSetAttribute(self, pool, attribute, value):
+        return (OK,)
+
+    def cuMemAllocFromPoolAsync(self, size, pool, stream):
+        assert pool == self.contexts[-1]
         self.queue.append(("allocate", stream))
         return OK, self.allocate(size)
 

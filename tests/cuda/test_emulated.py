@@ -53,7 +53,7 @@ def test_a_numba_result_keeps_its_stream_alive_and_invents_none(emulated):
 def test_scratch_memory_is_allocated_in_stream_order_so_that_a_graph_can_own_it(emulated):
     device = emulated()
     device.driver.current_streams[0] = 700
-    x = device.put(np.zeros(50_000, np.float32))
+    x = device.put(np.zeros(300_000, np.float32))
     fa.softmax(x, out=x)
     assert device.driver.queue == [("allocate", 700), *[("launch", 0, 700)] * 3, ("free", 700)]
 
@@ -81,7 +81,7 @@ def test_a_call_allocates_only_its_results_and_compiles_once(emulated):
 
 
 @pytest.mark.parametrize(
-    ("shape", "axis"), [((64, 10), 1), ((5, 1000), 1), ((2, 32_768), 1), ((128, 64), 0)]
+    ("shape", "axis"), [((64, 10), 1), ((5, 1000), 1), ((2, 50_257), 1), ((128, 64), 0)]
 )
 def test_softmax_reads_a_row_that_fits_on_chip_once(emulated, shape, axis):
     device = emulated()
@@ -89,6 +89,13 @@ def test_softmax_reads_a_row_that_fits_on_chip_once(emulated, shape, axis):
     fa.softmax(device.put(x), axis)
     assert len(device.driver.queue) == 1
     assert x.nbytes <= device.driver.memory.bytes_read < 1.1 * x.nbytes
+
+
+def test_a_gpu_without_clusters_takes_a_long_row_in_pieces(emulated, rng):
+    device, x = emulated(), rng.normal(size=(2, 50_257)).astype(np.float32)
+    device.driver.capability = (8, 0)
+    np.testing.assert_array_max_ulp(device.run(fa.softmax, x), fa.softmax(x), 3)
+    assert [step[0] for step in device.driver.queue].count("launch") == 3
 
 
 def test_offsets_past_32_bits(emulated):
@@ -178,11 +185,19 @@ def test_the_emulation_notices_a_misaligned_load(emulated, monkeypatch):
         fa.relu(emulated().put(X.ravel()[1:9]))
 
 
-def test_the_emulation_notices_a_missing_barrier(emulated):
+@pytest.mark.parametrize(
+    ("length", "barrier", "instead", "message"),
+    [
+        (4096, r"bar\.sync\s+0;", "", "no barrier"),
+        (65_536, r"arrive\.aligned", "arrive.relaxed.aligned", "no barrier"),
+        (65_536, r"barrier\.cluster\.wait\.aligned;", "", "may not have started"),
+    ],
+)
+def test_the_emulation_notices_a_missing_barrier(emulated, length, barrier, instead, message):
     device = emulated()
-    device.driver.tamper = lambda text: re.sub(r"bar\.sync\s+0;", "", text, count=1)
-    with pytest.raises(DeviceError, match="no barrier"):
-        fa.softmax(device.put(np.zeros(4096, np.float32)))
+    device.driver.tamper = lambda text: re.sub(barrier, instead, text, count=1)
+    with pytest.raises(DeviceError, match=message):
+        fa.softmax(device.put(np.zeros(length, np.float32)))
 
 
 def test_the_cpu_side_imports_nothing_of_cuda():

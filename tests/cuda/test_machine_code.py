@@ -116,11 +116,23 @@ def test_softmax_kernels(compiled, length, dtype):
         check(opcodes, dtype)
 
 
+@pytest.mark.parametrize("compiled", [(9, 0)], indirect=True, ids=str)
+@pytest.mark.parametrize("dtype", [np.float32, bfloat16])
+@pytest.mark.parametrize("length", [1001, 50_257])
+def test_odd_rows_keep_the_wide_accesses(compiled, length, dtype):
+    x = np.zeros((4, length), dtype)
+    ((opcodes, cost),) = compiled(fa.softmax, x)
+    assert arrays_accesses(opcodes) >= {"LDG.E.128", "STG.E.128"}
+    assert cost < BUDGETS[x.itemsize, 1]
+
+
 @pytest.mark.parametrize(
     "dtype", usually([np.float32, np.float64, bfloat16], lambda t: t is np.float32)
 )
 @pytest.mark.parametrize(
-    ("shape", "axis"), [((64, 10), 1), ((4, 8192), 1), ((64, 64), 0), ((4000, 64), 0)], ids=str
+    ("shape", "axis"),
+    [((64, 10), 1), ((4, 8192), 1), ((4, 50_257), 1), ((64, 64), 0), ((4000, 64), 0)],
+    ids=str,
 )
 def test_the_heaviest_row_kernels_do_not_spill(compiled, shape, axis, dtype):
     x = np.zeros(shape, dtype)

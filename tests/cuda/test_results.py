@@ -136,8 +136,8 @@ def test_numbers_mix_with_device_arrays(device):
 
 ROWS = [
     ((70, 10), 1), ((9, 1000), 1), ((5, 1001), 1), ((2, 5000), 1), ((2, 32_768), 1),
-    ((2, 250_000), 1), ((70_001,), 0), ((10, 72), 0), ((100, 24), 0), ((3000, 40), 0),
-    ((9000, 3), 0), ((3, 50, 4, 16), (1, 3)), ((4, 1), 1),
+    ((2, 250_000), 1), ((2, 270_001), 1), ((10, 72), 0), ((100, 24), 0), ((3000, 40), 0),
+    ((9000, 3), 0), ((3, 50, 4, 16), (1, 3)), ((4, 1), 1), ((9, 77), 1), ((70_001,), 0),
 ]  # fmt: skip
 
 
@@ -160,7 +160,24 @@ def test_softmax_on_every_shape_of_work(device, shape, axis, dtype, rng):
     assert_rounded(device.get(dx), exact, 1 if dtype in HALVES else 16, at_least=abs(exact).max())
 
 
-@pytest.mark.parametrize("length", [8, 2000, 40_000])
+@pytest.mark.parametrize("dtype", usually(ALL_TYPES, lambda t: t in (np.float32, bfloat16)))
+@pytest.mark.parametrize("length", [64, 67, 1001])
+def test_rows_that_start_and_end_anywhere_touch_nothing_outside(device, length, dtype, rng):
+    memory = rng.normal(0, 3, (9, length + 2 | 1)).astype(dtype)  # each row starts elsewhere
+    columns = np.s_[:, 1 : length + 1]
+    whole, x = device.put(memory, memory[columns])
+    wide = memory[columns].astype(float)
+    assert_rounded(
+        device.get(fa.logsumexp(x, 1)), fa.logsumexp(wide, 1), 1 if dtype in HALVES else 5
+    )
+    fa.log_softmax(x, out=x)
+    written = device.get(whole)
+    assert_rounded(written[columns], fa.log_softmax(wide), 1 if dtype in HALVES else 8)
+    written[columns] = memory[columns]
+    assert_array_equal(written, memory)
+
+
+@pytest.mark.parametrize("length", [8, 2001, 40_000])
 def test_special_rows(device, length):
     x = np.full((5, length), -inf, np.float32)
     x[1, [1, -1]], x[1, 2], x[2, -2], x[3, 3], x[4] = inf, 3e38, nan, 5, -3e38

@@ -47,7 +47,11 @@ class Blueprint(NamedTuple):
     """For each thread, at a time."""
     group: int
     threads: int
+    """In a block. A larger group takes a cluster of blocks."""
     across: bool
+    anchor: int | None
+    """If rows start or end inside a packet, the operand whose alignment the packets follow. The
+    elements before and after them are taken singly."""
     between_axes: int
     within_axes: int
     index_bits: int
@@ -59,10 +63,15 @@ class Blueprint(NamedTuple):
     def format(self) -> Format:
         return FORMATS[self.operands[-1].type]
 
+    @property
+    def cluster(self) -> int:
+        return max(self.group // self.threads, 1)
+
     def registers(self, has_rows: bool) -> int:
         """The most that a thread may use. Half are left for the arithmetic."""
         arrays = sum(access.way != "by value" for access in self.operands[: len(self.given)])
         held = self.packets * held_registers(self.format, arrays, self.width)
         if self.format.bits == 64:
             return MANY_REGISTERS if has_rows else 80
-        return MANY_REGISTERS if self.across or 2 * held > FEW_REGISTERS else FEW_REGISTERS
+        has_many_addresses = self.across or (self.anchor is not None and arrays > 2)
+        return MANY_REGISTERS if has_many_addresses or 2 * held > FEW_REGISTERS else FEW_REGISTERS

@@ -94,7 +94,7 @@ cdef class Call:
         for stream in self.other_streams:
             driver.order(stream, self.stream)
         if scratch_bytes:
-            with driver.temporary(scratch_bytes, self.stream) as scratch:
+            with driver.temporary(scratch_bytes, self.device, self.stream) as scratch:
                 for launch in launchers:
                     launch(self.stream, addresses, scratch, numbers)
         else:

@@ -43,6 +43,9 @@ def compile_kernel(program: Program, blueprint: Blueprint, capability: tuple[int
     per_block = blueprint.threads * blueprint.registers(has_rows=bool(program.reductions))
     bounds = blueprint.threads, REGISTER_FILE // per_block
     ptx, _ = cuda.compile_ptx(fastact_kernel, signature, cc=capability, launch_bounds=bounds)
+    if blueprint.cluster > 1:  # which numba-cuda has no option for
+        directives = f".explicitcluster\n.reqnctapercluster {blueprint.cluster}, 1, 1\n"
+        ptx = ptx.replace(".maxntid", directives + ".maxntid")
     (name,) = re.findall(r"\.entry (\w+)", ptx)
     return Compiled(name, ptx, _link(ptx.encode(), capability))
 

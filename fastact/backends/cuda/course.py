@@ -1,5 +1,6 @@
 """A course numbers the places along some axes. The host describes it, and the kernel follows it."""
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -35,12 +36,23 @@ class Course:
     def __init__(
         self, scalars: Scalars, integers: Iterator[ir.Value], axes: int, operands: int
     ) -> None:
-        self._scalars, self._builder, self._operands = scalars, scalars.builder, operands
+        self._scalars, self._builder = scalars, scalars.builder
         self.count = next(integers)
+        self._origin = [self.count.type(0)] * operands
         self._axes = [[next(integers) for _ in range(3 + operands)] for _ in range(axes)]
 
     def first_stride(self, operand: int) -> ir.Value:
         return self._axes[0][3 + operand]
+
+    def in_packets(self, skipped: ir.Value, width: int) -> "Course":
+        """For a course along one axis: the whole packets after its first few places."""
+        builder, packets, step = self._builder, copy.copy(self), skipped.type(width)
+        (axis,) = self._axes
+        divisor, strides = axis[:3], axis[3:]
+        packets.count = builder.udiv(builder.sub(self.count, skipped), step)
+        packets._origin = [builder.mul(skipped, stride) for stride in strides]
+        packets._axes = [[*divisor, *(builder.mul(stride, step) for stride in strides)]]
+        return packets
 
     def locate(self, place: ir.Value) -> tuple[ir.Value, list[ir.Value]]:
         """Whether the place exists, and each operand's offset there, or else at the last place.
@@ -50,7 +62,7 @@ class Course:
         builder = self._builder
         exists = builder.icmp_signed("<", place, self.count)
         rest = builder.select(exists, place, builder.sub(self.count, place.type(1)))
-        offsets = [place.type(0)] * self._operands
+        offsets = self._origin
         for axis in self._axes:
             length, multiplier, shift, *strides = axis
             index = rest

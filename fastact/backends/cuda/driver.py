@@ -8,6 +8,7 @@ from typing import Any
 from cuda.bindings import driver as api
 
 LEGACY_STREAM = 1  # CU_STREAM_LEGACY, which the driver also takes as 0
+KEPT_BYTES = 32 << 20  # of scratch memory, between calls
 
 
 def error(status: int) -> Exception:
@@ -58,14 +59,27 @@ def load(cubin: bytes, name: str) -> int:
     return int(_checked(api.cuModuleGetFunction(module, name.encode())))
 
 
+@cache
+def _pool(device: int) -> Any:
+    """The default pool gives its memory back at each wait, and takes 0.1 ms to get it again."""
+    properties = api.CUmemPoolProps()
+    properties.allocType = api.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
+    properties.location.type = api.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE
+    properties.location.id = device
+    pool = _checked(api.cuMemPoolCreate(properties))
+    threshold = api.CUmemPool_attribute.CU_MEMPOOL_ATTR_RELEASE_THRESHOLD
+    _checked(api.cuMemPoolSetAttribute(pool, threshold, api.cuuint64_t(KEPT_BYTES)))
+    return pool
+
+
 @contextmanager
-def temporary(size: int, stream: int) -> Iterator[int]:
+def temporary(size: int, device: int, stream: int) -> Iterator[int]:
     """Memory for the work that is queued meanwhile.
 
     A library's pool would not do: CuPy's would reuse what a captured graph still writes to, and
     Numba's waits for the device.
     """
-    address = _checked(api.cuMemAllocAsync(max(size, 1), stream))
+    address = _checked(api.cuMemAllocFromPoolAsync(max(size, 1), _pool(device), stream))
     try:
         yield int(address)
     finally:

@@ -16,16 +16,18 @@ from fastact.backends.cuda.views import SIZES, Layout, View
 from fastact.expr.form import Form
 from fastact.expr.program import Program, trace
 
+CLUSTERS = {9: 8, 10: 8}  # by compute capability. Later and smaller GPUs may have room for fewer.
+
 
 class Recipe(NamedTuple):
-    """All that calls with the same layouts share."""
+    """All that calls with the same layouts and device share."""
 
     results: list[Layout]
     program: Program
     launches: list[Launch]
     scratch_bytes: int
-    launchers: dict[int, list[Launcher]]
-    """For each device that it has run on."""
+    launchers: list[Launcher]
+    """Empty until it has run."""
 
 
 class DeviceExecutor:
@@ -43,13 +45,13 @@ class DeviceExecutor:
         call = Call(self._names, inputs + outs)
         if type(axis) is not int and axis is not None:
             axis = integer_axes(axis)  # as a key, (True,) would pass for (1,)
-        recipe = self._recipe(call.layouts, axis)
+        recipe = self._recipe(call.layouts, axis, call.device)
         if numbers:
             self._outliner.check_numbers(numbers, recipe.program.format.bits // 8)
         with call:
             if call.overwrites_input(len(inputs), self._outliner):
                 return self._run_through_copies(call, inputs, numbers, outs, axis)
-            launchers = recipe.launchers.get(call.device) or self._load(recipe, call.device)
+            launchers = recipe.launchers or self._load(recipe, call.device)
             return call.queue(launchers, recipe.results, recipe.scratch_bytes, numbers)
 
     def _run_through_copies(
@@ -60,12 +62,13 @@ class DeviceExecutor:
         outs: tuple[Any, ...],
         axis: Any,
     ) -> list[Any]:
-        fresh = self._recipe((*call.layouts[: len(inputs)], *[None] * len(outs)), axis).results
+        layouts = (*call.layouts[: len(inputs)], *[None] * len(outs))
+        fresh = self._recipe(layouts, axis, call.device).results
         with ExitStack() as stack:
 
             def temporary(layout: Layout) -> View:
-                address = stack.enter_context(driver.temporary(layout.dense_bytes, call.stream))
-                return View(address, layout, call.device, call.stream)
+                memory = driver.temporary(layout.dense_bytes, call.device, call.stream)
+                return View(stack.enter_context(memory), layout, call.device, call.stream)
 
             places = tuple(
                 None if o is None else temporary(f) for o, f in zip(outs, fresh, strict=True)
@@ -88,9 +91,10 @@ class DeviceExecutor:
                 name, _, cubin = compiler.compile_kernel(recipe.program, key[0], capability)
                 self._kernels[key] = driver.load(cubin, name)
             launchers.append(Launcher(self._kernels[key], launch))
-        return recipe.launchers.setdefault(device, launchers)
+        recipe.launchers[:] = launchers
+        return launchers
 
-    def _make_recipe(self, layouts: tuple[Layout | None, ...], axis: Any) -> Recipe:
+    def _make_recipe(self, layouts: tuple[Layout | None, ...], axis: Any, device: int) -> Recipe:
         for name, layout in zip(self._names, layouts, strict=True):
             if layout and math.gcd(layout.misalignment or 0, *layout.strides) % SIZES[layout.type]:
                 raise ValueError(f"{name} is unaligned, but a device can only read whole items")
@@ -104,9 +108,10 @@ class DeviceExecutor:
         # Parking would round to a half type, and costs more memory traffic than it saves.
         program = trace(self._form, FORMATS[kind], given, may_park=False)
         operands = [layout for layout in (*inputs, *results) if layout]
-        launches = plan(Work.of(program, given, operands, offsets, axes))
+        cluster = CLUSTERS.get(driver.compute_capability(device)[0], 1)
+        launches = plan(Work.of(program, given, operands, offsets, axes, cluster))
         length = max((launch.scratch_length for launch in launches), default=0)
-        return Recipe(results, program, launches, length * program.format.bits // 8, {})
+        return Recipe(results, program, launches, length * program.format.bits // 8, [])
 
 
 _COPIER = DeviceExecutor(Form(lambda x: (x,), inputs=("x",)))

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from llvmlite import ir
 
 from fastact.backends.cuda.blueprint import Blueprint
-from fastact.backends.cuda.course import Course
-from fastact.backends.cuda.groups import Group
-from fastact.backends.cuda.packets import Operand
+from fastact.backends.cuda.place import Packet, Place
 from fastact.backends.cuda.scalars import GLOBAL, Scalars
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import Values, smaller
@@ -19,13 +16,6 @@ from fastact.expr.program import Pass, Program
 
 type Shares = dict[Expr, list[Parts]]
 """For each reduction, a total for each of the thread's rows."""
-
-
-class Packet(NamedTuple):
-    exists: ir.Value
-    offsets: list[ir.Value]
-    values: Values
-    """What has been loaded or computed for it so far."""
 
 
 class Kernel:
@@ -50,25 +40,8 @@ class Kernel:
         count, rest = len(blueprint.operands), iter(arguments[len(blueprint.operands) :])
         self.scratch = next(rest)
         self.numbers = {node: next(rest) for node in program.numbers}
-        self.between = Course(scalars, rest, blueprint.between_axes, count)
-        self.within = Course(scalars, rest, blueprint.within_axes, count)
+        self.place = Place(scalars, blueprint, arguments[:count], rest)
         self.pieces, self.piece_length = rest
-        packed = self.between if blueprint.across else self.within
-        self.operands = [
-            Operand(scalars, access, arguments[i], blueprint.width, packed.first_stride(i))
-            for i, access in enumerate(blueprint.operands)
-        ]
-
-        self.group = Group(scalars, blueprint)
-        self.member = builder.zext(self.group.member, self.index)
-        self.block = builder.zext(scalars.special("ctaid.x"), self.index)
-        first_row = builder.mul(self.block, self.index(blueprint.threads // blueprint.group))
-        self.row = builder.add(first_row, builder.zext(self.group.index, self.index))
-        self.row_exists, self.row_offsets = (
-            self.between.locate(self.row)
-            if self.totals
-            else (ir.IntType(1)(1), [self.index(0)] * count)
-        )
 
     def emit(self) -> None:
         if self.blueprint.sweep is None:
@@ -78,8 +51,8 @@ class Kernel:
 
     def in_registers(self) -> None:
         """Every pass, with each element read once and each value computed once."""
-        step = self.index(self.blueprint.group * self.blueprint.packets)
-        packets = self.packets(self.index(0) if self.totals else self.builder.mul(self.block, step))
+        step = self.index(0 if self.totals else self.blueprint.group * self.blueprint.packets)
+        packets = self.place.packets(self.builder.mul(self.place.row, step)) + self.place.ends()
         wholes: Shares = {}
         for sweep in self.program.passes:
             if sweep.once_per_row:
@@ -91,7 +64,7 @@ class Kernel:
         builder, blueprint = self.builder, self.blueprint
         needed = [node for node in self.totals if any(node in (t, *t.args) for t in sweep.totals)]
         running = self.accumulators(needed)
-        with counting(builder, self.pieces, start=self.member, step=blueprint.group) as piece:
+        with counting(builder, self.pieces, start=self.place.member, step=blueprint.group) as piece:
             self.add(running, _read({node: self.stored(node, piece) for node in needed}))
         wholes = self.merged(_read(running))
         if sweep.once_per_row:
@@ -99,38 +72,33 @@ class Kernel:
             return
         piece = builder.zext(self.scalars.special("ctaid.y"), self.index)
         start = builder.mul(piece, self.piece_length)
-        stop = smaller(builder, builder.add(start, self.piece_length), self.within.count)
+        stop = smaller(builder, builder.add(start, self.piece_length), self.place.within.count)
         running = self.accumulators(sweep.reductions)
         with counting(builder, stop, start, blueprint.group * blueprint.packets) as first:
-            self.add(running, self.step(sweep, self.packets(first), wholes))
+            self.add(running, self.step(sweep, self.place.packets(first), wholes))
+        with builder.if_then(builder.icmp_unsigned("==", piece, self.index(0))):
+            if ends := self.place.ends():
+                self.add(running, self.step(sweep, ends, wholes))
         shares = self.merged(_read(running))
         with self.once_per_row():
             for node, by_row in shares.items():
                 for variables, parts in zip(self.stored(node, piece), by_row, strict=True):
                     variables.write(parts)
 
-    def packets(self, first: ir.Value) -> list[Packet]:
-        builder, found = self.builder, []
-        for turn in range(self.blueprint.packets):
-            place = builder.add(self.member, self.index(turn * self.blueprint.group))
-            exists, offsets = self.within.locate(builder.add(first, place))
-            found.append(Packet(exists, list(map(builder.add, offsets, self.row_offsets)), {}))
-        return found
-
     def step(self, sweep: Pass, packets: list[Packet], wholes: Shares) -> Shares:
-        builder, width = self.builder, self.blueprint.width
+        builder = self.builder
         for node, i in sweep.loads.items():  # all first, so that they are in flight together
-            for _, offsets, values in packets:
+            for _, operands, offsets, values in packets:
                 if node not in values:
-                    values[node] = self.operands[i].load(offsets[i], node.op)
-        known = self.known(sweep, wholes, width)
+                    values[node] = operands[i].load(offsets[i], node.op)
         roots = [*sweep.stores.values(), *(node.args[0] for node in sweep.reductions)]
         terms: Values = {node: [] for node in sweep.reductions}
-        for exists, offsets, values in packets:
-            values |= self.scalars.evaluate(roots, known | values, width)
-            with builder.if_then(builder.and_(exists, self.row_exists)):
+        for exists, operands, offsets, values in packets:
+            width = operands[0].width
+            values |= self.scalars.evaluate(roots, self.known(sweep, wholes, width) | values, width)
+            with builder.if_then(builder.and_(exists, self.place.row_exists)):
                 for i, node in sweep.stores.items():
-                    self.operands[i].store(offsets[i], values[node])
+                    operands[i].store(offsets[i], values[node])
             for node, found in terms.items():
                 nothing = self.scalars.type(self.totals[node].identity)
                 found += [builder.select(exists, term, nothing) for term in values[node.args[0]]]
@@ -150,21 +118,23 @@ class Kernel:
     def store_per_row(self, sweep: Pass, wholes: Shares) -> None:
         known = self.known(sweep, wholes, self.rows)
         for node, i in sweep.loads.items():
-            known[node] = self.operands[i].load(self.row_offsets[i], node.op)[: self.rows]
+            known[node] = self.place.operands[i].load(self.place.row_offsets[i], node.op)[
+                : self.rows
+            ]
         values = self.scalars.evaluate(sweep.stores.values(), known, self.rows)
         with self.once_per_row():
             for i, node in sweep.stores.items():
-                self.operands[i].store(self.row_offsets[i], values[node])
+                self.place.operands[i].store(self.place.row_offsets[i], values[node])
 
     @contextmanager
     def once_per_row(self) -> Iterator[None]:
-        is_first = self.builder.icmp_unsigned("==", self.member, self.index(0))
-        with self.builder.if_then(self.builder.and_(is_first, self.row_exists)):
+        is_first = self.builder.icmp_unsigned("==", self.place.member, self.index(0))
+        with self.builder.if_then(self.builder.and_(is_first, self.place.row_exists)):
             yield
 
     def merged(self, shares: Shares) -> Shares:
         flat = [(self.totals[node], parts) for node, by_row in shares.items() for parts in by_row]
-        wholes = iter(self.group.merged(flat))
+        wholes = iter(self.place.group.merged(flat))
         return {node: [next(wholes) for _ in range(self.rows)] for node in shares}
 
     def accumulators(self, nodes: list[Expr]) -> dict[Expr, list[Variables]]:
@@ -184,8 +154,8 @@ class Kernel:
         Scratch memory has the shape (pieces, row packets, reductions, rows of a thread, 2 parts).
         """
         builder, index = self.builder, self.index
-        row = smaller(builder, self.row, builder.sub(self.between.count, index(1)))
-        record = builder.add(builder.mul(piece, self.between.count), row)
+        row = smaller(builder, self.place.row, builder.sub(self.place.between.count, index(1)))
+        record = builder.add(builder.mul(piece, self.place.between.count), row)
         start = builder.inttoptr(self.scratch, self.scalars.type.as_pointer(GLOBAL))
         start = builder.gep(start, [builder.mul(record, index(2 * len(self.totals) * self.rows))])
         first, parts = self.program.reductions.index(node) * self.rows, len(self.totals[node].empty)

@@ -17,7 +17,7 @@ class Operand:
     ) -> None:
         """`stride` is from one packet to the next."""
         self._scalars, self._builder, self._access = scalars, scalars.builder, access
-        self._argument, self._width, self._stride = argument, width, stride
+        self._argument, self.width, self._stride = argument, width, stride
         self._item = ir.IntType(8 * access.size)
         # A packed packet moves as vectors of words, or LLVM would split the access up.
         size = width * access.size
@@ -31,8 +31,8 @@ class Operand:
             value = self._argument
             return [
                 builder.fcmp_ordered("!=", value, value.type(0)) if is_mask else value
-            ] * self._width
-        count = 1 if way == "repeated" else self._width
+            ] * self.width
+        count = 1 if way == "repeated" else self.width
         if self._access.type == "ramp":
             items = [builder.ptrtoint(pointer, I64) for pointer in self._pointers(offset, count)]
         elif way == "packed":
@@ -41,7 +41,7 @@ class Operand:
             items = [builder.load(pointer) for pointer in self._pointers(offset, count)]
         convert = {"input": self._widened, "mask": self._is_set, "index": self._index}[role]
         values = list(map(convert, items))
-        return values * (self._width // len(values))
+        return values * (self.width // len(values))
 
     def store(self, offset: ir.Value, values: list[ir.Value]) -> None:
         builder = self._builder
@@ -62,12 +62,12 @@ class Operand:
 
     def _pointers(self, offset: ir.Value, count: int) -> list[ir.Value]:
         builder, index = self._builder, offset.type
-        stride = builder.ashr(self._stride, index(self._width.bit_length() - 1))
+        stride = builder.ashr(self._stride, index(self.width.bit_length() - 1))
         steps = (builder.mul(stride, index(i)) for i in range(count))
         return [self._pointer(builder.add(offset, step), self._item) for step in steps]
 
     def _load_packed(self, offset: ir.Value) -> list[ir.Value]:
-        builder, word, size = self._builder, self._word, self._width * self._access.size
+        builder, word, size = self._builder, self._word, self.width * self._access.size
         items = []
         for start in range(0, size, PACKET_BYTES):
             pointer = self._pointer(builder.add(offset, offset.type(start)), self._vector)

@@ -16,7 +16,7 @@ _REGISTER_CLASSES = {"i16": "h", "i32": "r", "i64": "l", "float": "f", "double":
 class Scalars(Emitter):
     def __init__(self, builder: ir.IRBuilder, format: Format, has_rows: bool = False) -> None:
         super().__init__(builder, format)
-        self._has_rows = has_rows
+        self.has_rows = has_rows
         # With a rounding mode named, ptxas does not fuse a product into a sum.
         rounded = {op: f"{op}.rn" for op in ("add", "sub", "mul", "div", "fma", "sqrt")}
         if format.rough:
@@ -33,7 +33,7 @@ class Scalars(Emitter):
         otherwise: list[ir.Value],
     ) -> list[ir.Value]:
         # After a branch that may part a warp, sm_80's shuffles become calls, and registers spill.
-        return then() if self._has_rows else super().if_any(conditions, then, otherwise)
+        return then() if self.has_rows else super().if_any(conditions, then, otherwise)
 
     def instruction(self, opcode: str, returns: ir.Type, *args: ir.Value) -> ir.Value:
         types = [returns, *(arg.type for arg in args)]
@@ -41,6 +41,13 @@ class Scalars(Emitter):
         registers = "=" + ",".join(_REGISTER_CLASSES[str(type)] for type in types)
         assembly = ir.InlineAsm(ir.FunctionType(returns, types[1:]), text, registers)
         return self.builder.call(assembly, args, attrs=("readnone", "nounwind"))
+
+    def effect(self, text: str, *args: ir.Value) -> None:
+        """An instruction that stays in order with memory accesses."""
+        types = [arg.type for arg in args]
+        registers = ",".join([*(_REGISTER_CLASSES[str(type)] for type in types), "~{memory}"])
+        assembly = ir.InlineAsm(ir.FunctionType(ir.VoidType(), types), text + ";", registers, True)
+        self.builder.call(assembly, args, attrs=("convergent", "nounwind"))
 
     def high_product(self, a: ir.Value, b: ir.Value) -> ir.Value:
         return self.instruction(f"mul.hi.u{a.type.width}", a.type, a, b)

@@ -5,7 +5,7 @@ from functools import partial
 from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, number
-from fastact.expr.elementary import keep_nan, sum_error
+from fastact.expr.elementary import is_nonzero, keep_nan, sum_error
 from fastact.expr.graph import Expr, Value, clamp, equal, fma, rarely, where
 
 
@@ -64,7 +64,7 @@ def hardsigmoid(
     general = clamp(value, 0, 1), where(value <= 0, 0, inside)
     # 1/6 is rounded, so the default line is measured from its corners.
     usual = clamp((x + 3) * slope, 0, 1), where(abs(x) >= 3, 0, keep_nan(x, slope))
-    has_options = abs(slope - Fraction(1, 6)) + abs(offset - 0.5) > 0
+    has_options = is_nonzero(abs(slope - Fraction(1, 6)) + abs(offset - 0.5))
     return tuple(map(partial(rarely, has_options), general, usual))
 
 

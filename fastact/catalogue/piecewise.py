@@ -3,7 +3,7 @@
 from math import inf, nan
 
 from fastact.catalogue.definition import elementwise, learned, number, with_learned
-from fastact.expr.elementary import keep_nan
+from fastact.expr.elementary import is_nonzero, keep_nan
 from fastact.expr.graph import Expr, Value, at_least, at_most, equal, fma, rarely, where
 
 _TINY = 2.0**-149  # a smaller cap may round to 0
@@ -85,7 +85,7 @@ def relu(
     shrink = where(threshold > huge, where(abs(negative_slope) < 1, 0.5, 1), 1)
     below = _leak(negative_slope / shrink, fma(x, shrink, -threshold * shrink))
     value = where(x > threshold, at_most(x, max_value), below)
-    has_options = where(max_value < inf, 1, abs(negative_slope) + abs(threshold)) > 0
+    has_options = is_nonzero(where(max_value < inf, 1, abs(negative_slope) + abs(threshold)))
     return (
         rarely(has_options, value, at_least(x, 0)),
         rarely(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import nan, perm
+from math import inf, nan, perm
 from operator import ge, gt, le, lt
 from typing import Any
 
@@ -54,8 +54,12 @@ def _powered(base: Jet, value: Expr, p: Expr | float, lower: Callable[[int], Exp
     factors = [p, p * (p - 1), p * (p - 1) * (p - 2)]
     usual = chain([value, *(times(factor, value) for factor in factors)], _relative(base))
     slopes = (times(factor, lower(k)) for k, factor in enumerate(factors, start=1))
-    is_usual = is_normal(where(is_normal(base[0]), value, 0))
-    return jet(value, *select(is_usual, usual, chain([value, *slopes], base))[1:])
+    unusual, derivatives = chain([value, *slopes], base), []
+    witness = where(is_normal(base[0]), value, 0)
+    for order, factor in enumerate(factors, start=1):
+        witness = where(abs(factor * value) < inf, witness, 0)  # it can overflow on the way
+        derivatives.append(select(is_normal(witness), usual, unusual)[order])
+    return jet(value, *derivatives)
 
 
 def _root(a: Jet) -> Jet:

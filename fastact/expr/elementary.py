@@ -21,6 +21,11 @@ def is_normal(x: Expr) -> Expr:
     return where(abs(x) < 2.0**x.format.min_exponent, inf, abs(x)) < inf
 
 
+def is_nonzero(x: Expr) -> Expr:
+    """As a NaN is."""
+    return where(equal(x, 0), 0, 1) > 0
+
+
 def weigh(weight: Expr, value: Expr) -> Expr:
     """Their product, where a weight of 0 silences even an infinite or NaN value."""
     return where(equal(weight, 0), 0, weight * value)

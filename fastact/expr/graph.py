@@ -6,6 +6,7 @@ The exceptions serve a `rough` format alone: `rough_exp2`, its division and its 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Container, Iterable
 from fractions import Fraction
 from typing import Any
@@ -93,7 +94,8 @@ def apply(op: str, *operands: Value, detail: Any = None) -> Expr:
 
 
 def constant(value: float, like: Expr) -> Expr:
-    return Expr("constant", like.format, detail=float(value))
+    # Rounding to bfloat16 counts on a NaN's payload being short.
+    return Expr("constant", like.format, detail=math.nan if math.isnan(value) else float(value))
 
 
 def fma(a: Value, b: Value, c: Value) -> Expr:

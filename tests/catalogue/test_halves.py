@@ -63,3 +63,9 @@ def test_any_nan_in_a_wider_operand_stays_nan(half):
     for result in (fa.linear(x, bias=nans), *fa.prelu.value_and_grad(x, nans)):
         assert result.dtype == half
         assert np.isnan(result).all()
+
+
+def test_any_nan_constant_stays_nan(half):
+    long_nan = np.uint64(2**63 - 1).view(np.float64)
+    f = fa.activation(lambda x: np.where(x > 0, x, long_nan))
+    assert np.isnan(f(np.full(2, -1, half))).all()

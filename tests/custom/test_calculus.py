@@ -153,3 +153,19 @@ def test_conditions_combine_as_in_numpy_and_parameters_take_any_name():
 
     assert_array_equal(fa.activation(f)(x := np.arange(-3.0, 4)), f(x))
     assert fa.activation(np.tanh).grad(0) == 1
+
+
+@pytest.mark.parametrize(("dtype", "x"), [(np.float32, 4e22), (np.float64, 2e181)])
+def test_a_power_near_overflow_has_finite_derivatives(dtype, x):
+    x, p = dtype(x), mpmath.mpf(float(dtype(1.7)))
+    results = fa.activation(lambda x: x**1.7).value_and_grad(x, order=2)
+    exact = [float(mpmath.ff(p, k) * mpmath.mpf(float(x)) ** (p - k)) for k in range(3)]
+    assert_allclose(results, exact, rtol=8 * np.finfo(dtype).eps)
+
+
+def test_a_parameter_that_comes_out_as_nan_is_not_taken_for_the_default():
+    for formula in (
+        lambda x, a=-1.0: fa.relu(x, np.sqrt(a)),
+        lambda x, a=-1.0: fa.hardsigmoid(x, offset=np.sqrt(a)),
+    ):
+        assert np.isnan(fa.activation(formula)(-1.0))

@@ -27,7 +27,7 @@ if __name__ == "__main__":
     ax.set(
         ylabel="speed over the best peer's",
         xmargin=0.01,
-        title="float32, one thread, in cache, AVX-512",
+        title="float32, one thread, in cache, AVX2",
     )
     pyplot.setp(ax.get_xticklabels(), rotation=50, ha="right", rotation_mode="anchor")
     ax.legend()

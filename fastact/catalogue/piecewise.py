@@ -85,13 +85,10 @@ def relu(
     shrink = where(threshold > huge, where(abs(negative_slope) < 1, 0.5, 1), 1)
     below = _leak(negative_slope / shrink, fma(x, shrink, -threshold * shrink))
     value = where(x > threshold, at_most(x, max_value), below)
+    slope = _relu_slope(x, negative_slope, max_value, threshold)
     has_options = is_nonzero(where(max_value < inf, 1, abs(negative_slope) + abs(threshold)))
-    return (
-        rarely(has_options, value, at_least(x, 0)),
-        rarely(
-            has_options, _relu_slope(x, negative_slope, max_value, threshold), _leaky_slope(x, 0)
-        ),
-    )
+    plain_value, plain_slope = at_least(x, 0), _leaky_slope(x, 0)
+    return rarely(has_options, value, plain_value), rarely(has_options, slope, plain_slope)
 
 
 @elementwise(

@@ -17,11 +17,8 @@ class Group:
 
     def __init__(self, scalars: Scalars, blueprint: Blueprint) -> None:
         self._scalars, self._builder = scalars, scalars.builder
-        builder, block, self._blocks = (
-            scalars.builder,
-            scalars.special("ctaid.x"),
-            blueprint.cluster,
-        )
+        builder, block = scalars.builder, scalars.special("ctaid.x")
+        self._blocks = blueprint.cluster
         self._groups = max(blueprint.threads // blueprint.group, 1)
         # Members are `spacing` threads apart, and `near` of them are in one warp.
         self._spacing = self._groups if blueprint.across else 1

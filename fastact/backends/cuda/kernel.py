@@ -118,9 +118,8 @@ class Kernel:
     def store_per_row(self, sweep: Pass, wholes: Shares) -> None:
         known = self.known(sweep, wholes, self.rows)
         for node, i in sweep.loads.items():
-            known[node] = self.place.operands[i].load(self.place.row_offsets[i], node.op)[
-                : self.rows
-            ]
+            loaded = self.place.operands[i].load(self.place.row_offsets[i], node.op)
+            known[node] = loaded[: self.rows]
         values = self.scalars.evaluate(sweep.stores.values(), known, self.rows)
         with self.once_per_row():
             for i, node in sweep.stores.items():

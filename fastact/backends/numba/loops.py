@@ -184,9 +184,8 @@ class Sweep:
         for index, node in self.sweep.stores.items():
             operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
-            stored = (
-                vectors.narrowed(stored, operand.half, self.any_nan) if operand.half else stored
-            )
+            if operand.half:
+                stored = vectors.narrowed(stored, operand.half, self.any_nan)
             for column, mask, value in zip(*span, stored, strict=True):
                 vectors.store(builder.gep(start, [column]), value, mask)
 

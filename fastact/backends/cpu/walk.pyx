@@ -37,8 +37,6 @@ cdef struct Round:
     Walker *walkers
     Position rows
     int sweep
-    char *totals  # for each segment. The first come to hold those of the whole rows.
-    Py_ssize_t totals_size
 
 
 cdef int walk(
@@ -174,12 +172,15 @@ cdef inline void run_passes(Walker *walker, Position *rows) noexcept nogil:
 
 
 cdef void share_segments(Walker *walkers, char *totals, int threads) noexcept nogil:
-    """As `visit` does for every tile of rows, and with the same sums."""
+    """As `visit` does for every tile of rows, and with the same sums.
+
+    `totals` has a place for each segment. The first comes to hold those of the whole rows.
+    """
     cdef Round round
     cdef Work work = Work(&round, 0, 1, visit_segments)
     cdef Py_ssize_t tile, segment
     cdef int member, sweep
-    round.walkers, round.totals, round.totals_size = walkers, totals, totals_size(walkers)
+    round.walkers = walkers
     for member in range(threads):
         walker_of(walkers, member).tile.totals = totals
     for tile in range(tiles(&walkers.plan.between)):
@@ -188,7 +189,7 @@ cdef void share_segments(Walker *walkers, char *totals, int threads) noexcept no
             round.sweep, work.units = sweep, segments_in(walkers, sweep)
             share(&work, min(threads, work.units))
             for segment in range(1, work.units):
-                merge(walkers, &round.rows, sweep, totals + segment * round.totals_size)
+                merge(walkers, &round.rows, sweep, totals + segment * totals_size(walkers))
 
 
 cdef void visit_segments(void *context, int member, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
@@ -196,7 +197,7 @@ cdef void visit_segments(void *context, int member, Py_ssize_t first, Py_ssize_t
     cdef Walker *walker = walker_of(round.walkers, member)
     cdef Py_ssize_t segment
     for segment in range(first, stop):
-        totals = round.totals + segment * round.totals_size
+        totals = walker.tile.totals + segment * totals_size(walker)
         run_segment(walker, &round.rows, round.sweep, segment, totals)
     finish(walker)
 

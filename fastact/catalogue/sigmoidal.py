@@ -4,7 +4,7 @@ from fastact.catalogue.definition import elementwise
 from fastact.expr import coefficients
 from fastact.expr.elementary import odd
 from fastact.expr.exponentials import Exponential, decay
-from fastact.expr.graph import Expr, at_most, copysign, equal, fma, where
+from fastact.expr.graph import Expr, at_most, equal, fma, is_unsigned, signed_as, where
 from fastact.expr.polynomials import ratio
 
 
@@ -12,7 +12,7 @@ def logistic(x: Expr, e: Exponential) -> tuple[Expr, Expr]:
     """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
     small = e.probability
     # y * (1 - y) would round to 0 from x = 17 on.
-    return where(x < 0, small, 1 - small), fma(-small, small, small)
+    return where(is_unsigned(x), 1 - small, small), fma(-small, small, small)
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
@@ -56,7 +56,7 @@ def tanh(x: Expr) -> tuple[Expr, ...]:
 def _tanh(x: Expr) -> tuple[Expr, ...]:
     e = decay(x, rate=2)
     size = e.margin
-    y = copysign(size, x)
+    y = signed_as(size, x)
     # 1 - y**2 would lose the tails. It equals e * (1 + |y|)**2.
     slope = e.times(fma(size, 2 + size, 1))
     return y, slope, -2 * y * slope, fma(6 * y, y, -2) * slope
@@ -85,7 +85,7 @@ def tanhshrink(x: Expr) -> tuple[Expr, ...]:
     part = square * bottom
     slope = where(size > cut, 1, at_most(part / (part + fma(-square, top, bottom)), 1))
     _, _, second, third = _tanh(x)
-    return copysign(value, x), slope, -second, -third
+    return signed_as(value, x), slope, -second, -third
 
 
 @elementwise()
@@ -101,4 +101,4 @@ def softsign(x: Expr) -> tuple[Expr, ...]:
     inverse = 1 / (1 + size)
     slope = inverse * inverse
     second = where(equal(x, 0), 0, odd(x, -2 * inverse * slope))
-    return copysign(size / (1 + size), x), slope, second, 6 * slope * slope
+    return signed_as(size / (1 + size), x), slope, second, 6 * slope * slope

@@ -75,7 +75,7 @@ class Exponential(Protocol):
 
     @property
     def margin(self) -> Expr:
-        """(1 - e) / (1 + e), accurate near 0. Only for the near span."""
+        """(1 - e) / (1 + e), accurate near 0, and +0 there. Only for the near span."""
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         """The value cut down to about 2**lift at most, and a function that cuts others as much."""
@@ -119,8 +119,8 @@ class _Reduced(NamedTuple):
     @property
     def margin(self) -> Expr:
         one, power = 2.0**self.n.format.lift, as_exponent(self.biased)
-        minus_one = fma(power, self.r * self.secant, power - one)
-        return minus_one / (-2 * one - minus_one)
+        shortfall = fma(-power, self.r * self.secant, one - power)
+        return shortfall / (2 * one - shortfall)
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         n = at_most(self.n, self.n.format.lift)

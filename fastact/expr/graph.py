@@ -138,6 +138,16 @@ def copysign(magnitude: Value, sign: Expr) -> Expr:
     return apply("copysign", magnitude, sign)
 
 
+def signed_as(size: Expr, sign: Expr) -> Expr:
+    """`copysign` in one step less, for a size whose own sign bit is clear."""
+    return apply("bit_or", size, copysign(0, sign))
+
+
+def is_unsigned(x: Expr) -> Expr:
+    """Whether the sign bit is clear. x86 can pick by that bit, with no comparison."""
+    return index_below(x, -0.0)
+
+
 def sqrt(x: Expr) -> Expr:
     return apply("sqrt", x)
 
@@ -147,7 +157,7 @@ def same_index(a: Expr, b: Expr) -> Expr:
     return apply("same_index", a, b)
 
 
-def index_below(index: Expr, count: Expr) -> Expr:
+def index_below(index: Expr, count: Value) -> Expr:
     """Whether 0 <= index < count."""
     return apply("index_below", index, count)
 

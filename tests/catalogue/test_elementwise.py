@@ -152,3 +152,10 @@ def test_gelu_takes_booleans_for_its_forms():
 def test_the_error_measure_notices_an_error():
     got = np.float32([1 + 2**-21, np.nan, np.inf, 0])
     assert ulps(got, [1, 1, 2**127, 2**-147]).tolist() == [4, np.inf, 2**23, 4]
+
+
+@pytest.mark.parametrize("f", [fa.tanh, fa.tanhshrink, fa.softsign], ids=lambda f: f.__name__)
+def test_an_odd_function_has_the_sign_of_x_at_zero_too(f, dtype):
+    x = np.array([0, np.finfo(dtype).smallest_subnormal, 1e-20, 0.3, 50, np.inf], dtype)
+    assert not np.signbit(f(x)).any()
+    assert f(-x).tobytes() == (-f(x)).tobytes()

@@ -7,7 +7,7 @@ from fastact.expr.elementary import weigh
 from fastact.expr.exponentials import decay
 from fastact.expr.graph import Expr, fma, parked, row_max, row_sum, where
 from fastact.expr.logarithms import log1p_over_x
-from fastact.expr.weights import Row, Total, exact_shift, gap, log_of_total, weights_of
+from fastact.expr.weights import Row, Total, gap, log_of_total, weights_of
 
 
 def softmax_cross_entropy(logits: Expr, target: Expr) -> tuple[Expr, Expr]:
@@ -40,9 +40,8 @@ def softmax_cross_entropy(logits: Expr, target: Expr) -> tuple[Expr, Expr]:
 def one_hot_cross_entropy(logits: Expr, is_label: Expr) -> tuple[Expr, Expr]:
     """The same for a target of 0s and one 1, with one exponential and one sum."""
     peak, own = row_max(logits), row_max(where(is_label, logits, -inf))
-    shift = exact_shift(peak)
-    weights = parked(weights_of(logits, shift))
-    top, mine = weights_of(peak, shift), weights_of(own, shift)
+    weights = parked(weights_of(logits, peak))
+    top, mine = weights_of(peak, peak), weights_of(own, peak)
     others = Total.of(weights * where(is_label, 0, 1))  # a product keeps the label's own NaN
     loss = log_of_total(top, others.high - (top - mine)) - gap(own, peak)
     return loss, others.plus(mine).share(where(is_label, -others.high, weights))

@@ -6,7 +6,7 @@ from fastact.catalogue.definition import along_rows
 from fastact.expr.elementary import weigh
 from fastact.expr.exponentials import exp_of_negative
 from fastact.expr.graph import Expr, at_most, equal, fma, parked, row_max, row_sum, where
-from fastact.expr.weights import Row, Total, exact_shift, gap, weights_of
+from fastact.expr.weights import Row, Total, gap, plain_weights, weights_of
 
 
 def _shrink(size: Expr) -> Expr:
@@ -23,7 +23,7 @@ def _backward_from_output(dy: Expr, y: Expr) -> Expr:
 
 def _backward(dy: Expr, logits: Expr) -> Expr:
     # Here the top weight must be exactly 1, or a saturated row's gradient would be rounding noise.
-    weights = weights_of(logits, row_max(logits))
+    weights = plain_weights(logits, row_max(logits))
     total, shrink = Total.of(weights), _shrink(row_max(abs(dy)))
     dy = dy * shrink
     # The weights and not y in this sum, so that it needs no pass of its own.
@@ -56,7 +56,7 @@ def softmax(logits: Expr) -> Expr:
     >>> fa.softmax(np.array([1.0, 1.0, 9.0]), where=np.array([True, True, False]))
     array([0.5, 0.5, 0. ])
     """
-    weights = parked(weights_of(logits, exact_shift(row_max(logits))))
+    weights = parked(weights_of(logits, row_max(logits)))
     return Total.of(weights).share(weights)
 
 

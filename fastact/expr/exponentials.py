@@ -198,9 +198,28 @@ def exp(
     n = biased - near_bias(format)
     r = fma(n, -high, x) if times is None else fma(x, times, n * -high)
     r = fma(n, -low, r if plus is None else r + plus)
-    terms = enumerate(coefficients.EXPM1[format.name], start=1)
-    secant = polynomial(r, [Fraction(c) * rate**power for power, c in terms])
-    return _Reduced(n, biased, secant, r, span)
+    return _Reduced(n, biased, _secant(r, rate), r, span)
+
+
+def _secant(r: Expr, rate: Fraction | int = 1) -> Expr:
+    terms = enumerate(coefficients.EXPM1[r.format.name], start=1)
+    return polynomial(r, [Fraction(c) * rate**power for power, c in terms])
+
+
+def lifted_exp(x: Expr, peak: Expr) -> Expr:
+    """exp(x) for x <= peak, times a factor that makes it about 2**lift at the peak.
+
+    It is 0 from reach below the peak, which must be within 2**11 of 0.
+    """
+    format = x.format
+    bias = fma(peak, -1 / LN2, near_bias(format))
+    x = at_least(x, (format.rounder - bias) * LN2)
+    biased = fma(x, 1 / LN2, bias)
+    n, (high, low) = biased - bias, format.split(LN2)
+    r = fma(n, -high, x)
+    if format.bits > 32:  # float32 is so near ln 2 that x can span 20 before it costs a ULP
+        r = fma(n, -low, r)
+    return fma(r, _secant(r), 1) * as_exponent(biased)
 
 
 def decay(x: Expr, rate: int = 1, span: Span = "near") -> Exponential:

@@ -5,11 +5,10 @@ from math import inf
 from typing import NamedTuple
 
 from fastact.expr.elementary import sum_error
-from fastact.expr.exponentials import exp, reach
+from fastact.expr.exponentials import exp_of_negative, lifted_exp
 from fastact.expr.graph import (
     Expr,
     at_least,
-    at_most,
     equal,
     fma,
     rarely,
@@ -20,32 +19,30 @@ from fastact.expr.graph import (
 )
 from fastact.expr.logarithms import log1p
 
-# Up to here exp(max) leaves room for any row's sum. From here on, an entry whose distance from the
-# max is not exact weighs under exp(-22).
-MODERATE = 44
+# From here on, the max subtracts exactly from every entry that has a weight.
+MODERATE = 2**11
 
 
-def exact_shift(peak: Expr) -> Expr:
-    """What to subtract from a row with this max, so that no difference that counts is rounded.
+def gap(logits: Expr, peak: Expr) -> Expr:
+    """logits - peak. Entries of +inf get 0, and an empty row gets -inf throughout."""
+    difference = logits - where(peak > -inf, peak, 0)
+    return rarely(equal(peak, inf), where(equal(logits, inf), 0, difference), difference)
 
-    The max itself would round equal entries the same way, and a long row's sum would show it.
 
-    - From 0 to MODERATE, nothing needs subtracting.
-    - From -MODERATE to 0, the nearest integer subtracts exactly.
-    - Beyond, the max does, from every entry within a factor of 2.
+def plain_weights(logits: Expr, peak: Expr) -> Expr:
+    """exp(logits - peak), so the top one is exactly 1."""
+    return exp_of_negative(gap(logits, peak)).value
+
+
+def weights_of(logits: Expr, peak: Expr) -> Expr:
+    """In proportion to exp(logits), with no rounded difference.
+
+    That would be rounded the same way for equal entries, and a long row's sum would show it.
     """
-    nearest = (at_most(peak, 0) + peak.format.rounder) - peak.format.rounder
-    return where(abs(peak) < MODERATE, nearest, peak)
-
-
-def gap(logits: Expr, shift: Expr) -> Expr:
-    """logits - shift. Entries of +inf get 0, and an empty row gets -inf throughout."""
-    difference = logits - where(shift > -inf, shift, 0)
-    return rarely(equal(shift, inf), where(equal(logits, inf), 0, difference), difference)
-
-
-def weights_of(logits: Expr, shift: Expr) -> Expr:
-    return exp(at_least(gap(logits, shift), -reach(logits.format))).value
+    if logits.format.rough:
+        return plain_weights(logits, peak)
+    is_far = abs(peak) >= MODERATE
+    return lifted_exp(rarely(is_far, gap(logits, peak), logits), where(is_far, 0, peak))
 
 
 class Total(NamedTuple):
@@ -67,23 +64,22 @@ class Total(NamedTuple):
         """part / total, for one division a row. A row's only entry gets exactly 1."""
         inverse = 1 / at_least(self.high, 0.5)  # only an empty row sums to less
         shortfall = fma(-self.low, inverse, fma(-self.high, inverse, 1))
-        return fma(part, inverse, part * (shortfall * inverse))
+        # Many CPUs are slow to make a subnormal product, but not a subnormal difference.
+        floor = 1.5 * 2.0**part.format.min_exponent
+        return fma(part, inverse, fma(part, shortfall * inverse, floor)) - floor
 
 
 class Row:
-    """A row's weights, with the top ones summed apart. Or a dominant one would swallow the rest."""
+    """A row's weights, summed with and without the top ones: a dominant one swallows the rest."""
 
     def __init__(self, logits: Expr, keep: Callable[[Expr], Expr] = lambda x: x) -> None:
         self.peak = row_max(logits)
-        shift = exact_shift(self.peak)
-        self.weights, self.top = keep(weights_of(logits, shift)), weights_of(self.peak, shift)
+        self.weights = keep(weights_of(logits, self.peak))
+        self.top = weights_of(self.peak, self.peak)
         self.is_top = equal(self.weights, self.top)
-        rest, ties = (
-            Total.of(where(self.is_top, 0, self.weights)),
-            row_sum(where(self.is_top, 1, 0)),
-        )
-        self.total = rest.plus(ties * self.top)
-        self.others = fma(ties - 1, self.top, rest.high)
+        self.total, rest = Total.of(self.weights), row_sum(where(self.is_top, 0, self.weights))
+        may_tie = self.total.high > 1.99 * self.top
+        self.others = where(may_tie, self.total.high - self.top + self.total.low, rest)
         """The weight of all but one top entry."""
         self.overhang = log_of_total(self.top, self.others)
         """logsumexp - max."""

@@ -16,7 +16,7 @@ from tests.references import ulps
 
 
 @pytest.mark.parametrize("length", [1, 2, 10, 200])
-@pytest.mark.parametrize("centre", [0, -0.4, -2.3, -30, 44, -45, 90, -700, 1e4, 1e30])
+@pytest.mark.parametrize("centre", [0, -0.4, -2.3, -30, 90, -700, 2060, -2047, 1e4, 1e30])
 def test_they_are_within_their_bounds(length, centre, dtype, rng):
     for spread in (0.3, 4, 40, 300):
         row = (centre - abs(rng.normal(0, spread, length))).astype(dtype)
@@ -29,6 +29,13 @@ def test_they_are_within_their_bounds(length, centre, dtype, rng):
             assert ulps(np.asarray(y), [total], abs(row.max())) <= 5
         for y in ways(lambda x, axis: fa.logsumexp.value_and_grad(x, axis)[1], row):
             assert (ulps(y, references.softmax(row.tolist())) <= 5 + below).all()
+
+
+def test_a_top_entry_keeps_the_bound_from_a_tie_to_a_clear_lead(dtype, rng):
+    for lead in [0, *np.geomspace(1e-7, 0.1, 40)]:
+        row = (rng.normal(0, 9) - np.array([0, lead, 7, 9])).astype(dtype)
+        for y in ways(fa.log_softmax, row):
+            assert ulps(y, references.log_softmax(row.tolist())).max() <= 5
 
 
 @pytest.mark.parametrize(

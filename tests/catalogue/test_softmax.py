@@ -19,7 +19,7 @@ def plain(x, axis, scale=1.0, bias=0.0, where=True):
 
 
 @pytest.mark.parametrize("length", [1, 2, 10, 63, 200])
-@pytest.mark.parametrize("centre", [0, -0.4, -30, 37, 44, -45, 90, -700, 1e4, -1e9, 1e30])
+@pytest.mark.parametrize("centre", [0, -0.4, -30, 37, 90, -700, 2047, 2060, -2047, 1e4, -1e9, 1e30])
 def test_it_is_within_its_bound(length, centre, dtype, rng):
     for spread in (0.3, 4, 40, 300):
         row = (centre - abs(rng.normal(0, spread, length))).astype(dtype)
@@ -29,7 +29,7 @@ def test_it_is_within_its_bound(length, centre, dtype, rng):
 
 
 @pytest.mark.parametrize(
-    ("top", "rest"), [(0, -17), (0.3, -10.1), (9.7, 0.1), (-0.3, -16.4), (2, 2)]
+    ("top", "rest"), [(0, -17), (0.3, -10.1), (2000.3, 1987), (9.7, 0.1), (-0.3, -16.4), (2, 2)]
 )
 def test_a_long_row_keeps_the_bound(top, rest, dtype):
     row = np.full(1 << 18, rest, dtype)

@@ -19,7 +19,7 @@ def read_ignore_index(given: object) -> Ramp | None:
 
 
 def check_labels(dtype: Any, classes: Ramp) -> None:
-    if "int" not in str(dtype) and getattr(dtype, "kind", "") not in ("i", "u"):
+    if getattr(dtype, "kind", "") not in ("i", "u") and "int" not in str(dtype):
         raise TypeError(
             f"target has dtype {dtype}, but must hold integer labels, "
             "or probabilities in the logits' shape"
@@ -39,14 +39,16 @@ def on_host(
     """The inputs of a form with labels, as arrays. An ignored label becomes -1."""
     if target.size:  # NumPy makes floats of an empty list
         check_labels(target.dtype, classes)
-    is_ignored = ignored is not None and target == ignored.start
-    is_wrong = ((target < 0) | (target >= classes.start)) > is_ignored
-    if is_wrong.any():
+    dtype = np.int32 if logits.dtype.kind in "fV" and logits.itemsize < 8 else np.int64
+    labels, none = target.astype(dtype), None
+    is_wrong = target.astype(np.uint64) >= classes.start  # a negative label wraps round
+    if ignored is not None:
+        is_ignored, none = target == ignored.start, np.array(-1, dtype)
+        np.copyto(labels, none, where=is_ignored)
+        is_wrong &= ~is_ignored
+    if np.count_nonzero(is_wrong):
         raise IndexError(
             f"target holds the label {target[is_wrong][0]}, "
             f"but must hold labels from 0 to {classes.start - 1}"
         )
-    dtype = np.int32 if logits.dtype.kind in "fV" and logits.itemsize < 8 else np.int64
-    labels, none = target.astype(dtype), ignored and np.array(-1, dtype)
-    np.copyto(labels, -1, where=is_ignored)
     return logits, labels, weight, position.array(dtype), np.array(classes.start, dtype), none

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -76,11 +76,9 @@ class SoftmaxCrossEntropy(Public):
             forms = self._labels if len(target_shape) < len(shape) else self._probabilities
             again = partial(self._run, order, smoothing, ignored)
             return Request.of(forms[order].form, again, inputs, out, axis).through(adapter)
-        axes = chosen_axes(axis, len(shape))
-        row = tuple(length if i in axes else 1 for i, length in enumerate(shape))
+        row, labels = _row_and_rest(shape, tuple(chosen_axes(axis, len(shape))))
         share, classes = read_number(SMOOTHING, smoothing), math.prod(row)
         numbers = 1 - share, share / max(classes, 1)
-        labels = tuple(length for i, length in enumerate(shape) if i not in axes)
         if target_shape == labels != shape:
             inputs = (*inputs, Ramp(0, row), Ramp(classes), read_ignore_index(ignored))
             if share:
@@ -122,6 +120,12 @@ class SigmoidCrossEntropy(Public):
         """
         executor = self._by_order[read_order(order, 2)]
         return executor.run((logits, target, weight), (), _outs(out, order), None)
+
+
+@lru_cache
+def _row_and_rest(shape: tuple[int, ...], axes: tuple[int, ...]) -> tuple[tuple[int, ...], ...]:
+    row = tuple(length if i in axes else 1 for i, length in enumerate(shape))
+    return row, tuple(length for i, length in enumerate(shape) if i not in axes)
 
 
 def _outs(out: Any, order: int) -> Any:

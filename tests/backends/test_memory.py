@@ -56,7 +56,7 @@ def test_reused_memory_is_never_shared():
 def test_a_result_owns_its_aligned_data_and_can_be_resized():
     y = fa.linear(np.arange(50_000.0))
     assert y.flags.owndata
-    assert y.ctypes.data % 64 == 0
+    assert y.ctypes.data % 4096 == 0
     y.resize(80_000, refcheck=False)
     assert_array_equal(y, np.concatenate([np.arange(50_000), np.zeros(30_000)]))
 

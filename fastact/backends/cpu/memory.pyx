@@ -1,4 +1,4 @@
-"""Allocate results on cache-line boundaries, and reuse the memory of recent ones.
+"""Allocate results on page boundaries, and reuse the memory of recent ones.
 
 glibc gives a freed pair of equal arrays back to the system, so a loop over `value_and_grad` would
 fault every page in again: 2.6 ns per element, against 0.1 for the work. This is a NumPy memory
@@ -30,7 +30,10 @@ cdef extern from "numpy/arrayobject.h":
     object PyDataMem_SetHandler(object)
 
 cdef enum:
-    ALIGNMENT = 64
+    # A result that starts just past its input, within their pages, makes loads wait for stores.
+    # That costs up to 50%, and it is where malloc would put it.
+    ALIGNMENT = 4096
+    SLACK = ALIGNMENT + 64  # with room for the header
     SMALLEST_BYTES = 1 << 15  # below this, switching handlers costs more than alignment gains
     KEPT_BYTES = 1 << 26  # as much as glibc itself may hold back
     KEPT_BLOCKS = 8
@@ -62,7 +65,7 @@ cdef Header *take(int index) noexcept:
 
 
 cdef void discard(Header *block) noexcept:
-    numpy_allocator.free(numpy_allocator.ctx, block.allocation, block.size + 2 * ALIGNMENT)
+    numpy_allocator.free(numpy_allocator.ctx, block.allocation, block.size + SLACK)
 
 
 cdef void *allocate(void *context, size_t size) noexcept:
@@ -70,10 +73,10 @@ cdef void *allocate(void *context, size_t size) noexcept:
     for index in reversed(range(kept_count)):
         if kept[index].size == size:
             return take(index) + 1
-    allocation = <char *>numpy_allocator.malloc(numpy_allocator.ctx, size + 2 * ALIGNMENT)
+    allocation = <char *>numpy_allocator.malloc(numpy_allocator.ctx, size + SLACK)
     if not allocation:
         return NULL
-    cdef Header *data = <Header *>(allocation + 2 * ALIGNMENT - <size_t>allocation % ALIGNMENT)
+    cdef Header *data = <Header *>(allocation + SLACK - (<size_t>allocation + SLACK) % ALIGNMENT)
     (data - 1)[0] = Header(allocation, size)
     return data
 

@@ -99,15 +99,15 @@ def mish(x: Expr) -> tuple[Expr, ...]:
     near = copysign(size, x)
     value = where(is_left, e.times(fma(size, loss, -size)), fma(-near, loss, x))
 
-    gate = where(is_left, fma(-small, loss, small), 1 - loss)
-    # The gate's slope is (1 - gate) * a * share. On the left, (1 - gate) * share = 1 - dent.
-    spare = a * a / total
-    share = 1 - spare
-    dent = fma(gate, share, spare)
+    left_gate = fma(-small, loss, small)
+    # On the left the gate's slope is small * (1 - dent), and on the right loss * part.
+    part = where(is_left, small * small, fma(small, 2, 2)) / total
+    dent = fma(left_gate, 1 - part, part)
     left = e.times(fma(size, dent, 1 - size - loss))
-    slope = where(is_left, left, 1 + fma(size * loss, 2 * (1 + small) / total, -loss))
+    slope = where(is_left, left, 1 + fma(size * loss, part, -loss))
 
     # The gate's second and third derivatives, over its first.
+    gate = where(is_left, left_gate, 1 - loss)
     rise, fall = a / (1 + small), b / (1 + small)
     first = 4 * (1 + small) / (total * total) * b
     second = fma(-2 * gate, rise, fall)

@@ -50,7 +50,7 @@ def log_sigmoid(x: Expr) -> tuple[Expr, ...]:
     """
     e = decay(x)
     first, second, _ = logistic_derivatives(e)
-    value = at_most(x, 0) - e.times(log1p_over_x(e.value, 1))
+    value = at_most(x, 0) - log1p_over_x(e.value, e.value)
     return value, logistic(-x, e)[0], e.times(-first), odd(x, e.times(-first * second))
 
 

@@ -91,7 +91,7 @@ def number(
     default: float | None, *, zero: bool = True, infinite: bool = False, lowest: float = -inf
 ) -> Any:
     """A run-time scalar, which may or may not be 0 or infinite. A default of None is +inf."""
-    return Scalar(default, Number("", zero, infinite, lowest))
+    return Scalar(default, Number("", zero, infinite, lowest, is_usually_one=default == 1))
 
 
 def choice(*words: str, aliases: Mapping[bool, str]) -> Any:

@@ -17,6 +17,7 @@ class Number(NamedTuple):
     may_be_infinite: bool = False
     lowest: float = -math.inf
     highest: float = math.inf
+    is_usually_one: bool = False
 
     def allows(self, value: float) -> bool:
         if value == 0:

@@ -44,7 +44,7 @@ def trace(form: Form, format: Format, given: Sequence[str], may_park: bool = Tru
     """The program of a form, called with these of its inputs. Unparked values are recomputed."""
     kinds = dict.fromkeys(form.masks, "mask") | dict.fromkeys(form.indices, "index")
     inputs = {name: Expr(kinds.get(name, "input"), format) for name in given}
-    numbers = {number.name: Expr("number", format) for number in form.numbers}
+    numbers = {number.name: Expr("number", format, detail=number) for number in form.numbers}
     results = form.formula(**(dict.fromkeys(form.inputs) | inputs), **numbers)
     outputs = dict(enumerate(results, start=len(inputs)))
     row_operands = [] if form.row_output is None else [len(inputs) + form.row_output]

@@ -11,7 +11,7 @@ from fastact.expr.elementary import weigh
 from fastact.expr.form import Form, Number, Results, first
 from fastact.expr.graph import Expr, seam
 
-SCALE = Number("scale")
+SCALE = Number("scale", is_usually_one=True)
 
 
 class RowForms(NamedTuple):

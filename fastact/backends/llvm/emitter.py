@@ -78,15 +78,18 @@ class Emitter:
     ) -> list[ir.Value]:
         """What `then` emits, behind a branch that is taken if a condition holds in any lane."""
         builder, before = self.builder, self.builder.block
-        lanes = reduce(builder.or_, conditions)
-        lanes = builder.bitcast(lanes, ir.IntType(getattr(lanes.type, "count", 1)))
-        with builder.if_then(cgutils.is_true(builder, lanes), likely=False):
+        with builder.if_then(self.in_any_lane(conditions), likely=False):
             found, inside = then(), builder.block
         merged = [builder.phi(value.type) for value in found]
         for phi, if_taken, if_not in zip(merged, found, otherwise, strict=True):
             phi.add_incoming(if_taken, inside)
             phi.add_incoming(if_not, before)
         return merged
+
+    def in_any_lane(self, conditions: list[ir.Value]) -> ir.Value:
+        lanes = reduce(self.builder.or_, conditions)
+        bits = self.builder.bitcast(lanes, ir.IntType(getattr(lanes.type, "count", 1)))
+        return cgutils.is_true(self.builder, bits)
 
     def inline(self, formula: Callable[..., Expr], *args: ir.Value) -> ir.Value:
         known = {Expr("input", self.format): [value] for value in args}

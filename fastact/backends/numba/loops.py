@@ -12,8 +12,8 @@ from fastact.backends.llvm.emitter import I8, I16, I32, Values, smaller
 from fastact.backends.llvm.totals import PLAIN_TERMS, Parts
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.totals import gathered, total_for
-from fastact.backends.numba.vectors import Vectors
-from fastact.expr.graph import Expr
+from fastact.backends.numba.vectors import Vectors, takes_a_branch
+from fastact.expr.graph import Expr, in_order
 from fastact.expr.program import Pass, Program
 
 REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills the longer formulas.
@@ -29,6 +29,8 @@ class Span(NamedTuple):
 
     starts: list[ir.Value]
     masks: list[ir.Value | None]
+    escape: ir.Block | None = None
+    """Where to go, with nothing stored yet, rather than take a branch."""
 
 
 class Sweep:
@@ -57,8 +59,9 @@ class Sweep:
             index: builder.select(is_short, operand.line_stride, columns.type(ELEMENTS_AHEAD))
             for index, operand in self.operands.items()
         }
+        branches = any(map(takes_a_branch, in_order(self.sweep.stores.values(), lean=True)))
         with counting(builder, self.tile.lines) as line:
-            for span in self.spans():
+            for span in self.spans(straight_first=branches):
                 with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
                     self.prefetch(line, span, ahead)
                 self.step(line, span, _spread(self.numbers, span.starts))
@@ -158,15 +161,27 @@ class Sweep:
             is_before = cgutils.is_neg_int(builder, first)
             yield counting(builder, stop, builder.select(is_before, lines.type(0), first))
 
-    def spans(self) -> Iterator[Span]:
-        """Yields inside the loop over whole registers, and then inside that over the rest."""
+    def spans(self, straight_first: bool = False) -> Iterator[Span]:
+        """Yields inside the loop over whole registers, and then inside that over the rest.
+
+        If `straight_first`, a loop before them goes as far as it can without taking a branch.
+        Branches that come back keep values alive, which costs softplus 30%.
+        """
         builder, columns, lanes = self.builder, self.tile.columns, self.vectors.lanes
 
         def starts(column: ir.Value, count: int) -> list[ir.Value]:
             return [builder.add(column, column.type(i * lanes)) for i in range(count)]
 
         whole = builder.sub(columns, builder.urem(columns, columns.type(REGISTERS * lanes)))
-        with counting(builder, whole, step=REGISTERS * lanes) as column:
+        reached = cgutils.alloca_once_value(builder, columns.type(0))
+        if straight_first:
+            escape = builder.append_basic_block()
+            with counting(builder, whole, step=REGISTERS * lanes) as column:
+                yield Span(starts(column, REGISTERS), [None] * REGISTERS, escape)
+                builder.store(builder.add(column, column.type(REGISTERS * lanes)), reached)
+            builder.branch(escape)
+            builder.position_at_end(escape)
+        with counting(builder, whole, builder.load(reached), REGISTERS * lanes) as column:
             yield Span(starts(column, REGISTERS), [None] * REGISTERS)
         with counting(builder, columns, start=whole, step=TAIL_REGISTERS * lanes) as column:
             tail = starts(column, TAIL_REGISTERS)
@@ -180,13 +195,14 @@ class Sweep:
             for node, index in self.sweep.loads.items()
         }
         roots = [*self.sweep.stores.values(), *(node.args[0] for node in reductions)]
-        values = vectors.evaluate(roots, known | loaded, len(span.starts))
+        with vectors.escaping_to(span.escape):
+            values = vectors.evaluate(roots, known | loaded, len(span.starts))
         for index, node in self.sweep.stores.items():
             operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
             if operand.half:
                 stored = vectors.narrowed(stored, operand.half, self.any_nan)
-            for column, mask, value in zip(*span, stored, strict=True):
+            for column, mask, value in zip(span.starts, span.masks, stored, strict=True):
                 vectors.store(builder.gep(start, [column]), value, mask)
 
         def terms(node: Expr) -> Iterator[ir.Value]:
@@ -217,7 +233,7 @@ class Sweep:
             with contiguous:
                 registers.write(
                     converted(vectors.load(builder.gep(start, [column]), vector, mask))
-                    for column, mask in zip(*span, strict=True)
+                    for column, mask in zip(span.starts, span.masks, strict=True)
                 )
         loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded

@@ -1,7 +1,8 @@
 """Whole registers: the primitives that have instructions of their own there, and memory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from itertools import batched, permutations
 
@@ -20,6 +21,18 @@ def vector_bits(features: Sequence[str]) -> int:
     return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
 
 
+def takes_a_branch(node: Expr) -> bool:
+    return node.is_rare_choice or bool(_scaling(node))
+
+
+def _scaling(node: Expr) -> tuple[Expr, ...] | None:
+    """Its operand and its factor, if that is usually 1. A branch then skips the step."""
+    for x, factor in {"mul": permutations(node.args), "div": [node.args]}.get(node.op, ()):
+        if factor.op == "number" and factor.detail.is_usually_one and x.op != "number":
+            return x, factor
+    return None
+
+
 class _BFloat16(ir.Type):  # type: ignore[misc]
     """Which llvmlite lacks."""
 
@@ -34,6 +47,7 @@ class Vectors(Scalars):
         self.lanes = vector_bits(features) // format.bits
         super().__init__(builder, format, self.lanes)
         self._pinned = cache(self._pin)
+        self._escape: ir.Block | None = None
         self._has_bfloat16 = "+avx512bf16" in features
         self._has_few_registers = "+avx" in features and "+avx512f" not in features
         if "+avx512f" in features:
@@ -42,16 +56,34 @@ class Vectors(Scalars):
     def emit(self, node: Expr, values: Values, registers: int) -> list[ir.Value]:
         if node.op == "constant" and abs(node.detail) not in (0, 1, math.inf):
             return [self._pinned(node.detail)] * registers
-        # A branch skips scaling by a parameter that is 1, as most are. It saves silu 5%.
         plainly = partial(super().emit, node, values, registers)
-        for x, factor in {"mul": permutations(node.args), "div": [node.args]}.get(node.op, ()):
-            if factor.op == "number" and x.op != "number":
-                is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
-                return self.if_any([is_not_one], plainly, values[x])
+        if scaling := _scaling(node):
+            x, factor = scaling
+            is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
+            return self.if_any([is_not_one], plainly, values[x])
         made = plainly()
         if self._has_few_registers and node.op in SLOW and made[0] is not made[-1]:
             self._keep_in_step(made)
         return made
+
+    @contextmanager
+    def escaping_to(self, block: ir.Block | None) -> Iterator[None]:
+        """Where a branch would be taken, jump to this block instead, and do not come back."""
+        self._escape = block
+        yield
+        self._escape = None
+
+    def if_any(
+        self,
+        conditions: list[ir.Value],
+        then: Callable[[], list[ir.Value]],
+        otherwise: list[ir.Value],
+    ) -> list[ir.Value]:
+        if self._escape is None:
+            return super().if_any(conditions, then, otherwise)
+        with self.builder.if_then(self.in_any_lane(conditions), likely=False):
+            self.builder.branch(self._escape)
+        return otherwise
 
     def _keep_in_step(self, registers: list[ir.Value]) -> None:
         """Or LLVM runs their chains one after another, to save registers. That costs up to 25%."""

@@ -69,3 +69,13 @@ def test_any_nan_constant_stays_nan(half):
     long_nan = np.uint64(2**63 - 1).view(np.float64)
     f = fa.activation(lambda x: np.where(x > 0, x, long_nan))
     assert np.isnan(f(np.full(2, -1, half))).all()
+
+
+def test_what_a_function_only_picks_is_still_rounded_to_nearest(half):
+    x, between = np.linspace(-3, 3, 99).astype(half), 1.00778  # just under a number of each type
+    for f in (
+        fa.activation(lambda x: np.minimum(x, between)),
+        lambda x: fa.relu(x, max_value=between),
+        lambda x: fa.relu(x, bias=between),
+    ):
+        assert f(x).tobytes() == f(x.astype(np.float32)).astype(half).tobytes()

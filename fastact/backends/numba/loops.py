@@ -10,6 +10,7 @@ from numba.core import cgutils
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import I8, I16, I32, Values, smaller
 from fastact.backends.llvm.totals import PLAIN_TERMS, Parts
+from fastact.backends.numba import halves
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.totals import gathered, total_for
 from fastact.backends.numba.vectors import Vectors, takes_a_branch
@@ -47,6 +48,7 @@ class Sweep:
         # Arithmetic passes a NaN's payload on or makes a short one, so a long one must be loaded.
         loads = (i for each in program.passes for i in each.loads.values())
         self.any_nan = not all(tile.operand(i).half for i in loads)
+        self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
             for index, node in enumerate(program.numbers)
@@ -201,7 +203,12 @@ class Sweep:
             operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
             if operand.half:
-                stored = vectors.narrowed(stored, operand.half, self.any_nan)
+                is_inexact = halves.needs_rounding(node, self.half_inputs, span.escape is not None)
+                stored = (
+                    halves.narrowed(vectors, stored, operand.half, self.any_nan)
+                    if is_inexact or operand.half == "float16"
+                    else halves.high_halves(vectors, stored)
+                )
             for column, mask, value in zip(span.starts, span.masks, stored, strict=True):
                 vectors.store(builder.gep(start, [column]), value, mask)
 
@@ -222,7 +229,7 @@ class Sweep:
         start, vector = operand.line(builder, line, element), ir.VectorType(element, vectors.lanes)
 
         def converted(stored: ir.Value) -> ir.Value:
-            return vectors.widened(stored, operand.half) if operand.half else stored
+            return halves.widened(vectors, stored, operand.half) if operand.half else stored
 
         registers = Variables.new(builder, [vector if is_mask else vectors.type] * len(span.starts))
         # A branch that always goes the same way is cheaper than a kernel for each broadcast.

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import batched, permutations
+from itertools import permutations
 
 from llvmlite import ir
 
-from fastact.backends.llvm.emitter import I8, I16, I32, Values
+from fastact.backends.llvm.emitter import I8, I32, Values
 from fastact.backends.numba.scalars import Scalars, mangled
 from fastact.expr.formats import Format
 from fastact.expr.graph import IMITATIONS, Expr
@@ -33,22 +33,15 @@ def _scaling(node: Expr) -> tuple[Expr, ...] | None:
     return None
 
 
-class _BFloat16(ir.Type):  # type: ignore[misc]
-    """Which llvmlite lacks."""
-
-    def _to_string(self) -> str:
-        return "bfloat"
-
-
 class Vectors(Scalars):
     """Emits instructions on full registers of one format."""
 
     def __init__(self, builder: ir.IRBuilder, format: Format, features: Sequence[str]) -> None:
+        self.features = features
         self.lanes = vector_bits(features) // format.bits
         super().__init__(builder, format, self.lanes)
         self._pinned = cache(self._pin)
         self._escape: ir.Block | None = None
-        self._has_bfloat16 = "+avx512bf16" in features
         self._has_few_registers = "+avx" in features and "+avx512f" not in features
         if "+avx512f" in features:
             self.spellings |= dict.fromkeys(IMITATIONS, self.scalef)
@@ -105,53 +98,6 @@ class Vectors(Scalars):
         every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
         name = f"llvm.x86.avx512.mask.scalef.{'ps' if self.format.bits == 32 else 'pd'}.512"
         return self.call(name, self.type, x, n, x, every_lane, current_rounding)
-
-    def widened(self, bits: ir.Value, half: str) -> ir.Value:
-        builder = self.builder
-        if half == "float16":
-            return builder.fpext(builder.bitcast(bits, self._halves), self.type)
-        return builder.bitcast(
-            builder.shl(builder.zext(bits, self.integers), self.integers(16)), self.type
-        )
-
-    def narrowed(self, values: list[ir.Value], half: str, any_nan: bool) -> list[ir.Value]:
-        """For an even number of registers. Unless `any_nan`, a NaN's low 16 bits must be 0."""
-        builder, shorts = self.builder, ir.VectorType(I16, self.lanes)
-        if half == "float16":
-            return [builder.bitcast(builder.fptrunc(v, self._halves), shorts) for v in values]
-
-        def exactly() -> list[ir.Value]:
-            rounded = (self._rounded_to_bfloat16(value, any_nan) for value in values)
-            return [low for pair in batched(rounded, 2) for low in self._low_halves(*pair)]
-
-        if not self._has_bfloat16:
-            return exactly()
-        # The instruction flushes subnormal numbers.
-        brains, flags = (ir.VectorType(kind, self.lanes) for kind in (_BFloat16(), ir.IntType(1)))
-        quick = (self.call("llvm.x86.avx512bf16.cvtneps2bf16.512", brains, v) for v in values)
-        is_in = partial(self.call, f"llvm.is.fpclass.{mangled(self.type)}", flags)
-        subnormal = [is_in(value, I32(0b10010000)) for value in values]
-        return self.if_any(subnormal, exactly, [builder.bitcast(v, shorts) for v in quick])
-
-    def _rounded_to_bfloat16(self, value: ir.Value, any_nan: bool) -> ir.Value:
-        builder, integers = self.builder, self.integers
-        # To nearest, ties to even.
-        bits = builder.bitcast(value, integers)
-        is_odd = builder.and_(builder.lshr(bits, integers(16)), integers(1))
-        rounded = builder.add(builder.add(bits, integers(0x7FFF)), is_odd)
-        if any_nan:
-            rounded = builder.select(self.spellings["isnan"](value), integers(-1), rounded)
-        return builder.lshr(rounded, integers(16))
-
-    def _low_halves(self, a: ir.Value, b: ir.Value) -> list[ir.Value]:
-        """Two registers take as many instructions to pack as one."""
-        lanes = list(range(2 * self.lanes))
-        both = self.builder.trunc(self.shuffle(a, b, lanes), ir.VectorType(I16, len(lanes)))
-        return [self.shuffle(both, both, list(own)) for own in batched(lanes, self.lanes)]
-
-    @property
-    def _halves(self) -> ir.Type:
-        return ir.VectorType(ir.HalfType(), self.lanes)
 
     def shuffle(self, a: ir.Value, b: ir.Value, order: list[int]) -> ir.Value:
         return self.builder.shuffle_vector(a, b, ir.VectorType(I32, len(order))(order))

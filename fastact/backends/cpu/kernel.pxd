@@ -41,6 +41,7 @@ cdef struct Kernel:
     void *context
     # NULL, or it writes each column of one operand as a line of the next, in the working type.
     Routine transposer
+    int shortest_side  # of a tile that the transposer takes
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

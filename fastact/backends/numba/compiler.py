@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 
 from fastact.backends.numba.loops import Sweep
 from fastact.backends.numba.tile import Tile
-from fastact.backends.numba.transposing import emit_transposer
+from fastact.backends.numba.transposing import emit_transposer, shortest_side
 from fastact.backends.numba.vectors import Vectors, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
@@ -25,7 +25,8 @@ class Compiled(NamedTuple):
     address: int
     owner: Any
     context: int = 0
-    transposer: int = 0
+    transposer: tuple[int, int] = (0, 0)
+    """Its address, and the shortest side of a block that it takes."""
 
 
 def instruction_set() -> str:
@@ -43,9 +44,10 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     """`halves` names the type of each operand that is stored in one."""
     body = partial(emit_kernel, program=program, across=across)
     compiled = _compile(body, program.format, halves)
-    # Without AVX-512, masked stores can be slower than the executor's own copying.
-    transposes = across and "+avx512f" in _features()
-    return compiled._replace(transposer=_transposer(program.format).address if transposes else 0)
+    if not across:
+        return compiled
+    side = shortest_side(vector_bits(_features()) // program.format.bits, _features())
+    return compiled._replace(transposer=(_transposer(program.format).address, side))
 
 
 @cache

@@ -1,5 +1,9 @@
 """The transposer that stages short rows."""
 
+from collections.abc import Container
+
+from llvmlite import ir
+
 from fastact.backends.llvm.control import counting
 from fastact.backends.llvm.emitter import smaller
 from fastact.backends.numba.tile import Tile
@@ -8,17 +12,28 @@ from fastact.backends.numba.vectors import Vectors
 AHEAD = 4096  # bytes to prefetch. Without it, rows out of the cache take 2 to 3 times as long.
 
 
+def shortest_side(lanes: int, features: Container[str]) -> int:
+    """Of a block that it takes. Only AVX-512 can store part of a register quickly."""
+    return 1 if "+avx512f" in features else lanes
+
+
 def emit_transposer(vectors: Vectors, tile: Tile) -> None:
     """Each column of the tile's first operand becomes a line of its second."""
     builder, lanes, size = vectors.builder, vectors.lanes, tile.lines.type
     source, target = tile.operand(0), tile.operand(1)
     last = builder.sub(tile.lines, size(1))
+
+    def side(start: ir.Value, length: ir.Value) -> tuple[ir.Value, ir.Value | None]:
+        """A square's start and mask. With no masks, the last one overlaps the one before."""
+        if shortest_side(lanes, vectors.features) < lanes:
+            return start, vectors.first_lanes(builder.sub(length, start))
+        return smaller(builder, start, builder.sub(length, size(lanes))), None
+
     with (
-        counting(builder, tile.lines, step=lanes) as top,
-        counting(builder, tile.columns, step=lanes) as left,
+        counting(builder, tile.lines, step=lanes) as line,
+        counting(builder, tile.columns, step=lanes) as column,
     ):
-        tall = vectors.first_lanes(builder.sub(tile.lines, top))
-        wide = vectors.first_lanes(builder.sub(tile.columns, left))
+        (top, tall), (left, wide) = side(line, tile.lines), side(column, tile.columns)
         lines = (smaller(builder, builder.add(top, size(i)), last) for i in range(lanes))
         starts = [source.line(builder, line, vectors.scalar) for line in lines]
         rows = [vectors.load(builder.gep(start, [left]), vectors.type, wide) for start in starts]

@@ -34,37 +34,38 @@ def converts(half: str) -> bool:
 
 
 def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Runner:
-    sweeps = [_describe(program, sweep) for sweep in program.passes]
+    sweeps = [_describe(program, sweep, not across) for sweep in program.passes]
     return Runner(program.format.bits // 8, across, sweeps, _built()["take"])
 
 
-def _describe(program: Program, sweep: Pass) -> dict[str, Any]:
+def _describe(program: Program, sweep: Pass, along: bool) -> dict[str, Any]:
     """Every array in the pass gets a slot. See `Sweep` in runner.pyx."""
-    stages, new = stages_of(sweep), count()
+    stages, new = stages_of(sweep, along), count()
     totals = {node: next(new) for node in sweep.totals}
     per_row = {node: next(new) for node in sweep.per_row}
     given = {node: next(new) for node in (*sweep.per_row, *sweep.loads)}
     targets = [[next(new) for _ in stage.results] for stage in stages.steps]
     made = {node: targets[stage][place] for node, (stage, place) in stages.places.items()}
     slots = made | given
+    as_arrays = {node.args[0] for node in sweep.reductions}  # and what a chain of primitives reads
 
     def steps(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> list[tuple[Any, ...]]:
         own = [*(sources[node] for node in stage.sources), *targets]
         if address := _built().get(loop_of(stage, program.numbers).name):
             return [(address, 0, 0.0, *own)]
+        as_arrays.update(stage.sources)
         return [_step(link, program) for link in chain(stage, own, new)]
 
     def reduction(node: Expr) -> int:
         return program.reductions.index(node.args[0] if node.op == "remainder" else node)
 
+    all_steps = [s for i, stage in enumerate(stages.steps) for s in steps(stage, slots, targets[i])]
     return {
         "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
         "row_steps": [s for st in stages.per_row for s in steps(st, totals, [*per_row.values()])],
-        "spreads": [(slots[node], slot, 0) for node, slot in per_row.items()],
         "loads": [(slots[n], operand, n.op == "mask") for n, operand in sweep.loads.items()],
-        "steps": [
-            s for i, stage in enumerate(stages.steps) for s in steps(stage, slots, targets[i])
-        ],
+        "steps": all_steps,
+        "spreads": [(slots[node], slot, node not in as_arrays) for node, slot in per_row.items()],
         "stores": [(made[node], operand, 0) for operand, node in sweep.stores.items()],
         "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
         "slots": next(new),

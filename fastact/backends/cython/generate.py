@@ -52,6 +52,6 @@ def _stages(form: Form) -> Iterator[tuple[Stage, list[Expr]]]:
     ways = [(FLOAT32, True), (FLOAT64, True), *[(FLOAT32, False)] * form.has_axis]
     for (format, may_park), given in product(ways, product(*options)):
         program = trace(form, format, [name for names in given for name in names], may_park)
-        for sweep in program.passes:
-            for stage in stages_of(sweep).all:
+        for sweep, along in product(program.passes, (False, True)):
+            for stage in stages_of(sweep, along).all:
                 yield stage, program.numbers

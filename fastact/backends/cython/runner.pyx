@@ -44,7 +44,7 @@ cdef struct Links:
 cdef struct Sweep:
     Links totals  # from a reduction; the flag picks its remainder
     Steps row_steps
-    Links spreads  # from a slot with a value for each row
+    Links spreads  # from a slot with a value for each row; with the flag, a line needs it only once
     Links loads  # from an operand; the flag marks a mask
     Steps steps
     Links stores  # to an operand
@@ -285,7 +285,7 @@ cdef void run_chunk(
             state.slots[link.slot] = state.slots[link.other]
         elif is_new_line:
             place = state.slots[link.other] + (line - first_row) * size
-            fill(state.slots[link.slot], place, count, size)
+            fill(state.slots[link.slot], place, 1 if link.flag else count, size)
     for i in range(sweep.loads.count):
         link = sweep.loads.each[i]
         place = address(state, link, line, column)

@@ -87,7 +87,10 @@ class _Writer:
         self._statements, names = [], {}
         for i, node in enumerate(stage.sources):
             is_mask = node.op == "mask"
-            names[node] = self._assign(f"a{i}[i] != 0" if is_mask else f"a{i}[i]", is_mask)
+            if node in stage.single:
+                names[node] = self._assign(f"a{i}[0]", varies=False)
+            else:
+                names[node] = self._assign(f"a{i}[i] != 0" if is_mask else f"a{i}[i]", is_mask)
         results = enumerate(self._write(stage.results, names, skip_rare), start=len(stage.sources))
         stores = [f"a{i}[i] = {name}" for i, name in results]
         return ["for i in range(count):", *_indented([*self._statements, *stores])]

@@ -1,6 +1,6 @@
 """Cut a pass into stages at its seams. Each stage is one compiled loop, which many forms share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from fastact.expr.graph import Expr, in_order
@@ -10,6 +10,8 @@ from fastact.expr.program import Pass
 class Stage(NamedTuple):
     sources: list[Expr]
     results: list[Expr]
+    single: Container[Expr] = ()
+    """The sources that are one number, and not an array."""
 
 
 class Stages(NamedTuple):
@@ -25,7 +27,8 @@ class Stages(NamedTuple):
         return [*self.per_row, *self.steps]
 
 
-def stages_of(sweep: Pass) -> Stages:
+def stages_of(sweep: Pass, along: bool) -> Stages:
+    """If `along`, each step runs on a piece of one row."""
     terms = [node.args[0] for node in sweep.reductions]
     given = {*sweep.loads, *sweep.per_row}
     needed = in_order([*sweep.stores.values(), *terms], given)
@@ -37,7 +40,9 @@ def stages_of(sweep: Pass) -> Stages:
         places |= {node: (len(groups), place) for place, node in enumerate(last)}
         groups.append(last)
     per_row = [_stage(sweep.per_row, sweep.totals)] if sweep.per_row else []
-    return Stages(per_row, [_stage(results, [*given, *seams]) for results in groups], places)
+    single = sweep.per_row if along else ()
+    steps = [_stage(results, [*given, *seams])._replace(single=single) for results in groups]
+    return Stages(per_row, steps, places)
 
 
 def _stage(results: Sequence[Expr], given: Iterable[Expr]) -> Stage:

@@ -25,7 +25,8 @@ demo: .venv/built
 test: .venv/built .venv/extra-test
 	$(PYTEST)
 	FASTACT_BACKEND=cython $(PYTEST) --ignore tests/dispatch/test_jit.py tests/catalogue tests/dispatch \
-		tests/backends/test_layouts.py tests/backends/test_memory.py tests/backends/test_threads.py tests/containers tests/stress
+		tests/backends/test_layouts.py tests/backends/test_memory.py tests/backends/test_threads.py tests/containers \
+		tests/guide/test_diagnosis.py tests/stress
 
 thorough: .venv/built .venv/extra-test
 	$(PYTEST) -m "(thorough or huge) and not gpu"

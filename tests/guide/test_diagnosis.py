@@ -47,7 +47,8 @@ def test_any_array(rng):
     assert fa.diagnose(fa.relu, xr.DataArray(z.T, dims=("unit", "n")), "unit")[:5] == expected
     assert fa.diagnose(fa.relu, frame, "columns")[:5] == expected
     with fa.use_backend("cython"):
-        assert fa.diagnose(fa.relu, z)[:5] == expected
+        for given in (z, gappy, gappy.astype("f")):
+            assert fa.diagnose(fa.relu, given)[:5] == expected
 
 
 def test_it_needs_no_temporary_array():

@@ -17,6 +17,8 @@ class Link(NamedTuple):
 
 def primitive_stage(node: Expr) -> Stage:
     """The stage that computes one node. Between stages a condition is 1 or 0."""
+    if node.op == "mask":  # which comes in bytes
+        return Stage([node], [where(node, 1, 0)])
     if not node.args:
         return Stage([], [Expr("number", node.format)])
     sources = [Expr("input", node.format) for _ in node.args]
@@ -39,6 +41,9 @@ def chain(stage: Stage, slots: Sequence[int], spare: Iterator[int]) -> Iterator[
         own = [*(places[arg] for arg in node.args), places[node]]
         yield Link(primitive_stage(node), own, None if node.args else node)
 
+    for mask in filter(lambda source: source.op == "mask", stage.sources):
+        in_bytes, places[mask] = places[mask], next(spare)
+        yield Link(primitive_stage(mask), [in_bytes, places[mask]], None)
     for node in filter(lambda node: node.args, nodes):
         for arg in node.args:  # a constant is spread just before its use, to hold no slot till then
             yield from () if arg in places else place(arg)

@@ -60,6 +60,6 @@ def sigmoid_cross_entropy(logits: Expr, target: Expr) -> tuple[Expr, Expr, Expr]
     """
     e, is_yes = decay(logits), logits > 0
     # The target's and the model's probability of the answer that the model finds less likely.
-    miss, doubt = where(is_yes, 1 - target, target), e.probability
+    miss, (doubt, _, bend) = where(is_yes, 1 - target, target), e.chances
     loss = weigh(miss, abs(logits)) + log1p_over_x(e.value, e.value)
-    return loss, where(is_yes, miss - doubt, doubt - miss), fma(-doubt, doubt, doubt)
+    return loss, where(is_yes, miss - doubt, doubt - miss), bend

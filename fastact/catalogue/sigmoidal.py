@@ -10,9 +10,8 @@ from fastact.expr.polynomials import ratio
 
 def logistic(x: Expr, e: Exponential) -> tuple[Expr, Expr]:
     """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
-    small = e.probability
-    # y * (1 - y) would round to 0 from x = 17 on.
-    return where(is_unsigned(x), 1 - small, small), fma(-small, small, small)
+    small, large, slope = e.chances  # y * (1 - y) would round to 0 from x = 17 on
+    return where(is_unsigned(x), large, small), slope
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:

@@ -70,8 +70,8 @@ class Exponential(Protocol):
         """expm1, accurate near 0."""
 
     @property
-    def probability(self) -> Expr:
-        """e / (1 + e), which has e as its odds. Only for the near span."""
+    def chances(self) -> tuple[Expr, Expr, Expr]:
+        """p = e / (1 + e), which has e as its odds, 1 - p and their product. For the near span."""
 
     @property
     def margin(self) -> Expr:
@@ -112,9 +112,12 @@ class _Reduced(NamedTuple):
     # In these two, both sides of the ratio are 2**lift too large, which spares a step of scaling.
 
     @property
-    def probability(self) -> Expr:
+    def chances(self) -> tuple[Expr, Expr, Expr]:
+        one, floor = 2.0**self.n.format.lift, self.n.format.floor
         unit, power = fma(self.r, self.secant, 1), as_exponent(self.biased)
-        return unit * power / fma(unit, power, 2.0**self.n.format.lift)
+        raised = fma(unit, power, floor * one) / fma(unit, power, one)
+        p = raised - floor
+        return p, 1 - raised, fma(-raised, raised, p)
 
     @property
     def margin(self) -> Expr:
@@ -155,8 +158,9 @@ class _Rough(NamedTuple):
         return where(abs(self.share) < 2**-8, series, self.value - 1)
 
     @property
-    def probability(self) -> Expr:
-        return self.value / (1 + self.value)
+    def chances(self) -> tuple[Expr, Expr, Expr]:
+        p = self.value / (1 + self.value)
+        return p, 1 - p, fma(-p, p, p)
 
     @property
     def margin(self) -> Expr:

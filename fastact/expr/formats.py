@@ -31,6 +31,14 @@ class Format(NamedTuple):
         return 1.5 * 2.0 ** (self.precision - 1)
 
     @property
+    def floor(self) -> float:
+        """Many CPUs are slow to make a subnormal product or quotient, but not a difference.
+
+        So a result that may be one is made this much too large, and then has it taken off.
+        """
+        return 1.5 * 2.0**self.min_exponent
+
+    @property
     def lift(self) -> int:
         """So many doublings make a normal number of all that a modest factor can keep above 0."""
         return 2 * self.precision + 1

@@ -64,8 +64,7 @@ class Total(NamedTuple):
         """part / total, for one division a row. A row's only entry gets exactly 1."""
         inverse = 1 / at_least(self.high, 0.5)  # only an empty row sums to less
         shortfall = fma(-self.low, inverse, fma(-self.high, inverse, 1))
-        # Many CPUs are slow to make a subnormal product, but not a subnormal difference.
-        floor = 1.5 * 2.0**part.format.min_exponent
+        floor = part.format.floor
         return fma(part, inverse, fma(part, shortfall * inverse, floor)) - floor
 
 

@@ -10,6 +10,8 @@ def some(choices):
 
 
 def tracked(unit, **parameters):
+    """asv takes a rise for a regression, so every figure is a time or a ratio of times."""
+
     def describe(method):
         method.unit = unit
         method.param_names, method.params = list(parameters), list(map(list, parameters.values()))

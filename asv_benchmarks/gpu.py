@@ -27,13 +27,13 @@ if find_spec("cupy"):
                     }
             return {key: gpu.race(case) for key, case in cases.items()} | gpu.host_seconds()
 
-        @tracked("times its speed", function=FUNCTIONS, call=CALLS, dtype=TYPES, rival=RIVALS)
+        @tracked("of its time", function=FUNCTIONS, call=CALLS, dtype=TYPES, rival=RIVALS)
         def track_elementwise(self, results, function, call, dtype, rival):
-            return results[function, call, dtype].get(rival, math.nan)
+            return 1 / results[function, call, dtype].get(rival, math.nan)
 
-        @tracked("times its speed", rows=gpu.softmax_cases("float32"), dtype=TYPES, rival=RIVALS)
+        @tracked("of its time", rows=gpu.softmax_cases("float32"), dtype=TYPES, rival=RIVALS)
         def track_softmax(self, results, rows, dtype, rival):
-            return results[rows, dtype].get(rival, math.nan)
+            return 1 / results[rows, dtype].get(rival, math.nan)
 
         @tracked("seconds", library=("fastact", "cupy.tanh"))
         def track_host_time(self, results, library):

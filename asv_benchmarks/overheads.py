@@ -23,9 +23,9 @@ class Overheads:
     def track_64_elements(self, costs, function):
         return costs[function]["64"]
 
-    @tracked("times a copy's speed", function=some(FUNCTIONS))
+    @tracked("times a copy", function=some(FUNCTIONS))
     def track_32m_elements(self, costs, function):
-        return costs[function]["32M"]
+        return 1 / costs[function]["32M"]
 
 
 class Threads:
@@ -34,9 +34,9 @@ class Threads:
     def setup_cache(self):
         return {name: threads.gains(threads.CASES[name]) for name in some(threads.CASES)}
 
-    @tracked("times one thread's speed", function=some(threads.CASES), case=some(threads.COLUMNS))
-    def track_gain(self, gains, function, case):
-        return gains[function][case]
+    @tracked("of one thread's time", function=some(threads.CASES), case=some(threads.COLUMNS))
+    def track_share(self, gains, function, case):
+        return 1 / gains[function][case]
 
 
 class StartUp:

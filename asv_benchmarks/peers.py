@@ -10,12 +10,12 @@ from fastact.bench.timing import best_peer, level_the_field, race
 
 from .common import IS_SAMPLE, some, tracked
 
-SPEED_UP = "times the best peer's speed"
+SHARE = "of the best peer's time"
 
 
-def speedup(times):
+def share(times):
     best = best_peer(times)
-    return best[1] if best else math.nan
+    return 1 / best[1] if best else math.nan
 
 
 def _benchmarks(title, threads=1):
@@ -41,14 +41,14 @@ def _benchmarks(title, threads=1):
         def track_time(self, results, row, column, library):
             return results[row, column].get(library, math.nan)
 
-        @tracked(SPEED_UP, row=rows, column=columns)
-        def track_speedup(self, results, row, column):
-            return speedup(results[row, column])
+        @tracked(SHARE, row=rows, column=columns)
+        def track_share(self, results, row, column):
+            return share(results[row, column])
 
-        @tracked(SPEED_UP)
-        def track_mean_speedup(self, results):
+        @tracked(SHARE)
+        def track_mean_share(self, results):
             ratios = [best[1] for best in map(best_peer, results.values()) if best]
-            return geometric_mean(ratios) if ratios else math.nan
+            return 1 / geometric_mean(ratios) if ratios else math.nan
 
     return Benchmarks
 

@@ -56,7 +56,8 @@ def softmax(logits: Expr) -> Expr:
     >>> fa.softmax(np.array([1.0, 1.0, 9.0]), where=np.array([True, True, False]))
     array([0.5, 0.5, 0. ])
     """
-    weights = parked(weights_of(logits, row_max(logits)))
+    # Its bound grows with the distance from the max.
+    weights = parked(weights_of(logits, row_max(logits), may_drift=True))
     return Total.of(weights).share(weights)
 
 

@@ -4,14 +4,14 @@ from fastact.catalogue.definition import elementwise
 from fastact.expr import coefficients
 from fastact.expr.elementary import odd
 from fastact.expr.exponentials import Exponential, decay
-from fastact.expr.graph import Expr, at_most, equal, fma, is_unsigned, signed_as, where
+from fastact.expr.graph import Expr, at_most, equal, fma, has_clear_sign, signed_as, where
 from fastact.expr.polynomials import ratio
 
 
 def logistic(x: Expr, e: Exponential) -> tuple[Expr, Expr]:
     """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
     small, large, slope = e.chances  # y * (1 - y) would round to 0 from x = 17 on
-    return where(is_unsigned(x), large, small), slope
+    return where(has_clear_sign(x), large, small), slope
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:

@@ -113,11 +113,11 @@ class _Reduced(NamedTuple):
 
     @property
     def chances(self) -> tuple[Expr, Expr, Expr]:
-        one, floor = 2.0**self.n.format.lift, self.n.format.floor
+        one, pedestal = 2.0**self.n.format.lift, self.n.format.pedestal
         unit, power = fma(self.r, self.secant, 1), as_exponent(self.biased)
-        raised = fma(unit, power, floor * one) / fma(unit, power, one)
-        p = raised - floor
-        return p, 1 - raised, fma(-raised, raised, p)
+        raised = fma(unit, power, pedestal * one) / fma(unit, power, one)
+        p = raised - pedestal
+        return p, 1 - raised, fma(-p, raised, p)
 
     @property
     def margin(self) -> Expr:
@@ -210,10 +210,11 @@ def _secant(r: Expr, rate: Fraction | int = 1) -> Expr:
     return polynomial(r, [Fraction(c) * rate**power for power, c in terms])
 
 
-def lifted_exp(x: Expr, peak: Expr) -> Expr:
+def lifted_exp(x: Expr, peak: Expr, may_drift: bool) -> Expr:
     """exp(x) for x <= peak, times a factor that makes it about 2**lift at the peak.
 
-    It is 0 from reach below the peak, which must be within 2**11 of 0.
+    It is 0 from reach below the peak, which must be within 2**11 of 0. If `may_drift`, float32
+    saves a step, for an error of 1 ULP for each 20 that x is below the peak.
     """
     format = x.format
     bias = fma(peak, -1 / LN2, near_bias(format))
@@ -221,7 +222,7 @@ def lifted_exp(x: Expr, peak: Expr) -> Expr:
     biased = fma(x, 1 / LN2, bias)
     n, (high, low) = biased - bias, format.split(LN2)
     r = fma(n, -high, x)
-    if format.bits > 32:  # float32 is so near ln 2 that x can span 20 before it costs a ULP
+    if format.bits > 32 or not may_drift:
         r = fma(n, -low, r)
     return fma(r, _secant(r), 1) * as_exponent(biased)
 

@@ -31,10 +31,10 @@ class Format(NamedTuple):
         return 1.5 * 2.0 ** (self.precision - 1)
 
     @property
-    def floor(self) -> float:
-        """Many CPUs are slow to make a subnormal product or quotient, but not a difference.
+    def pedestal(self) -> float:
+        """A tiny normal number, added to a result that may be subnormal and then taken off.
 
-        So a result that may be one is made this much too large, and then has it taken off.
+        Many CPUs are slow to make a subnormal product or quotient, but not a difference.
         """
         return 1.5 * 2.0**self.min_exponent
 

@@ -143,9 +143,9 @@ def signed_as(size: Expr, sign: Expr) -> Expr:
     return apply("bit_or", size, copysign(0, sign))
 
 
-def is_unsigned(x: Expr) -> Expr:
+def has_clear_sign(x: Expr) -> Expr:
     """Whether the sign bit is clear. x86 can pick by that bit, with no comparison."""
-    return index_below(x, -0.0)
+    return index_below(x, -0.0)  # whose bits are the sign bit alone
 
 
 def sqrt(x: Expr) -> Expr:

@@ -20,7 +20,7 @@ from fastact.expr.graph import (
 from fastact.expr.logarithms import log1p
 
 # From here on, the max subtracts exactly from every entry that has a weight.
-MODERATE = 2**11
+FAR = 2**11
 
 
 def gap(logits: Expr, peak: Expr) -> Expr:
@@ -34,15 +34,16 @@ def plain_weights(logits: Expr, peak: Expr) -> Expr:
     return exp_of_negative(gap(logits, peak)).value
 
 
-def weights_of(logits: Expr, peak: Expr) -> Expr:
+def weights_of(logits: Expr, peak: Expr, may_drift: bool = False) -> Expr:
     """In proportion to exp(logits), with no rounded difference.
 
     That would be rounded the same way for equal entries, and a long row's sum would show it.
     """
     if logits.format.rough:
         return plain_weights(logits, peak)
-    is_far = abs(peak) >= MODERATE
-    return lifted_exp(rarely(is_far, gap(logits, peak), logits), where(is_far, 0, peak))
+    is_far = abs(peak) >= FAR
+    near = rarely(is_far, gap(logits, peak), logits)
+    return lifted_exp(near, where(is_far, 0, peak), may_drift)
 
 
 class Total(NamedTuple):
@@ -64,8 +65,8 @@ class Total(NamedTuple):
         """part / total, for one division a row. A row's only entry gets exactly 1."""
         inverse = 1 / at_least(self.high, 0.5)  # only an empty row sums to less
         shortfall = fma(-self.low, inverse, fma(-self.high, inverse, 1))
-        floor = part.format.floor
-        return fma(part, inverse, fma(part, shortfall * inverse, floor)) - floor
+        pedestal = part.format.pedestal
+        return fma(part, inverse, fma(part, shortfall * inverse, pedestal)) - pedestal
 
 
 class Row:
@@ -77,6 +78,7 @@ class Row:
         self.top = weights_of(self.peak, self.peak)
         self.is_top = equal(self.weights, self.top)
         self.total, rest = Total.of(self.weights), row_sum(where(self.is_top, 0, self.weights))
+        # A tie leaves no entry dominant, and then the top's weight can be subtracted.
         may_tie = self.total.high > 1.99 * self.top
         self.others = where(may_tie, self.total.high - self.top + self.total.low, rest)
         """The weight of all but one top entry."""

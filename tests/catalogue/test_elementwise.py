@@ -120,6 +120,10 @@ def test_relu_is_never_negative_zero():
     assert not np.signbit(fa.relu([-3.0, -np.inf])).any()
 
 
+def test_sigmoid_and_its_slope_underflow_to_positive_zero(dtype):
+    assert not np.signbit(fa.sigmoid.value_and_grad(dtype([-np.inf, -800, -110, 800]))).any()
+
+
 def test_selu_overflows_where_its_true_value_does():
     x = np.float32(3.2386221e38) * np.float32([1 - 2**-23, 1, 1 + 2**-23])
     with np.errstate(over="ignore"):

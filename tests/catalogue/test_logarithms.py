@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from mpmath import fsum
+from mpmath import exp, fsum, log1p
 from numpy import inf, nan
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
@@ -29,6 +29,16 @@ def test_they_are_within_their_bounds(length, centre, dtype, rng):
             assert ulps(np.asarray(y), [total], abs(row.max())) <= 5
         for y in ways(lambda x, axis: fa.logsumexp.value_and_grad(x, axis)[1], row):
             assert (ulps(y, references.softmax(row.tolist())) <= 5 + below).all()
+
+
+@pytest.mark.parametrize(("rest", "count"), [(-87.748024, 3), (-94, 1000), (-98.6, 50_000)])
+def test_a_peak_of_zero_keeps_the_weight_of_entries_far_below(rest, count):
+    row = np.float32([0] + [rest] * count)
+    exact = [log1p(count * exp(float(row[1])))]
+    for y in ways(fa.logsumexp, row):
+        assert ulps(np.asarray(y), exact) <= 5
+    assert ulps(-fa.log_softmax(row)[:1], exact) <= 5
+    assert ulps(fa.softmax_cross_entropy(row[None], [0]), exact) <= 5
 
 
 def test_a_top_entry_keeps_the_bound_from_a_tie_to_a_clear_lead(dtype, rng):

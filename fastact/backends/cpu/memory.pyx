@@ -1,4 +1,4 @@
-"""Allocate results on page boundaries, and reuse the memory of recent ones.
+"""Allocate large results on page boundaries, and reuse the memory of recent ones.
 
 glibc gives a freed pair of equal arrays back to the system, so a loop over `value_and_grad` would
 fault every page in again: 2.6 ns per element, against 0.1 for the work. This is a NumPy memory

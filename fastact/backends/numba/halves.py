@@ -30,7 +30,7 @@ def widened(vectors: Vectors, bits: ir.Value, half: str) -> ir.Value:
 
 
 def needs_rounding(result: Expr, inputs: Container[Expr], skips_rare: bool) -> bool:
-    """To bfloat16. It does not if it only picks among these inputs and short constants."""
+    """Whether it does more than pick among these bfloat16 inputs and short constants."""
     exact: set[Expr] = set()
     for node in in_order([result]):
         match node.op:

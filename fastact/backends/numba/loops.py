@@ -31,7 +31,7 @@ class Span(NamedTuple):
     starts: list[ir.Value]
     masks: list[ir.Value | None]
     escape: ir.Block | None = None
-    """Where to go, with nothing stored yet, rather than take a branch."""
+    """Where to go rather than take a branch: to a loop that does the step again, with branches."""
 
 
 class Sweep:

@@ -13,7 +13,7 @@ AHEAD = 4096  # bytes to prefetch. Without it, rows out of the cache take 2 to 3
 
 
 def shortest_side(lanes: int, features: Container[str]) -> int:
-    """Of a block that it takes. Only AVX-512 can store part of a register quickly."""
+    """The least that the transposer takes. Only AVX-512 stores part of a register quickly."""
     return 1 if "+avx512f" in features else lanes
 
 

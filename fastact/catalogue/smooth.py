@@ -8,7 +8,7 @@ from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
 from fastact.expr.elementary import keep_nan, odd
 from fastact.expr.exponentials import decay, times_power
 from fastact.expr.graph import Expr, at_least, at_most, clamp, fma, rarely, sqrt, where
-from fastact.expr.logarithms import log1p_over_x
+from fastact.expr.logarithms import log1p_over_x, small_log1p
 
 
 @elementwise(from_output=lambda y, beta: 0 - decay(beta * y).minus_one)
@@ -50,7 +50,7 @@ def log_sigmoid(x: Expr) -> tuple[Expr, ...]:
     """
     e = decay(x)
     first, second, _ = logistic_derivatives(e)
-    value = at_most(x, 0) - log1p_over_x(e.value, e.value)
+    value = at_most(x, 0) - small_log1p(e.value)
     return value, logistic(-x, e)[0], e.times(-first), odd(x, e.times(-first * second))
 
 

@@ -29,6 +29,11 @@ def log1p_over_x(x: Expr, factor: Value) -> Expr:
     return fma(-factor, shortfall, factor)
 
 
+def small_log1p(x: Expr) -> Expr:
+    """For x in [-1/2, 1]."""
+    return log1p_over_x(x, x)
+
+
 def log1p(x: Expr) -> Expr:
     """For a finite x above -1."""
     doublings = exponent((1 + x) * 1.4)
@@ -56,7 +61,7 @@ def _apart(x: Expr) -> tuple[Expr, Expr]:
 
 def _log(doublings: Expr, rest: Expr) -> Expr:
     high, low = rest.format.split(LN2, spare_bits=rest.format.max_exponent.bit_length() + 1)
-    return fma(doublings, high, fma(doublings, low, log1p_over_x(rest, rest)))
+    return fma(doublings, high, fma(doublings, low, small_log1p(rest)))
 
 
 def _nearest_integer(x: Expr) -> Expr:
@@ -71,7 +76,7 @@ def power(x: Expr, p: Expr) -> Expr:
     # Beyond this, every base but 1 gives 0 or inf.
     cut = clamp(p, -(2.0 ** (2 * format.precision)), 2.0 ** (2 * format.precision))
     whole = _nearest_integer(cut * doublings)
-    exponent_left = fma(fma(cut, doublings, -whole), LN2, cut * log1p_over_x(rest, rest))
+    exponent_left = fma(fma(cut, doublings, -whole), LN2, cut * small_log1p(rest))
     found = exp_of_any(exponent_left).doubled(whole).value
     found = where(equal(size, 0), where(p < 0, inf, 0), found)
     found = where(equal(size, inf), where(p < 0, 0, inf), found)

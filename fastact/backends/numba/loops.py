@@ -202,13 +202,12 @@ class Sweep:
         for index, node in self.sweep.stores.items():
             operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
-            if operand.half:
-                is_inexact = halves.needs_rounding(node, self.half_inputs, span.escape is not None)
-                stored = (
-                    halves.narrowed(vectors, stored, operand.half, self.any_nan)
-                    if is_inexact or operand.half == "float16"
-                    else halves.high_halves(vectors, stored)
-                )
+            if operand.half == "bfloat16" and not halves.needs_rounding(
+                node, self.half_inputs, skips_rare=span.escape is not None
+            ):
+                stored = halves.high_halves(vectors, stored)
+            elif operand.half:
+                stored = halves.narrowed(vectors, stored, operand.half, self.any_nan)
             for column, mask, value in zip(span.starts, span.masks, stored, strict=True):
                 vectors.store(builder.gep(start, [column]), value, mask)
 

@@ -30,10 +30,10 @@ def emit_transposer(vectors: Vectors, tile: Tile) -> None:
         return smaller(builder, start, builder.sub(length, size(lanes))), None
 
     with (
-        counting(builder, tile.lines, step=lanes) as line,
-        counting(builder, tile.columns, step=lanes) as column,
+        counting(builder, tile.lines, step=lanes) as down,
+        counting(builder, tile.columns, step=lanes) as across,
     ):
-        (top, tall), (left, wide) = side(line, tile.lines), side(column, tile.columns)
+        (top, tall), (left, wide) = side(down, tile.lines), side(across, tile.columns)
         lines = (smaller(builder, builder.add(top, size(i)), last) for i in range(lanes))
         starts = [source.line(builder, line, vectors.scalar) for line in lines]
         rows = [vectors.load(builder.gep(start, [left]), vectors.type, wide) for start in starts]

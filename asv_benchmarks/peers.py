@@ -81,6 +81,11 @@ class Rows(_benchmarks("rows")):
         return self.measure()
 
 
+class RowsBackward(_benchmarks("rows_backward")):
+    def setup_cache(self):
+        return self.measure()
+
+
 class Fusions(_benchmarks("fusions")):
     def setup_cache(self):
         return self.measure()

@@ -47,6 +47,7 @@ def _function(name: str) -> Any:
 class Case(NamedTuple):
     function: str
     call: str
+    """A method, "value", or "from_output": the backward pass with x as the function's result."""
     shape: tuple[int, ...]
     dtype: str = "float32"
     axis: int | None = -1
@@ -67,7 +68,9 @@ class Case(NamedTuple):
             arrays["target"] = normal() > 0
         if self.layout == "bias":
             arrays["bias"] = rng.normal(size=columns)
-        if self.call == "backward":
+        if self.call == "from_output":
+            arrays["x"] = _function(self.function)(arrays["x"], self.axis)
+        if self.call in ("backward", "from_output"):
             arrays["dy"] = normal()
         dtype = import_module("ml_dtypes").bfloat16 if self.dtype == "bfloat16" else self.dtype
         arrays = {name: array.astype(dtype) for name, array in arrays.items()}
@@ -89,7 +92,8 @@ class Case(NamedTuple):
         """fastact's call on these arrays, ready to run."""
         form = self.function.partition("gelu_")[2]
         function = _function(self.function)
-        call = function if self.call == "value" else getattr(function, self.call)
+        method, source = ("backward", "y") if self.call == "from_output" else (self.call, "x")
+        call = function if method == "value" else getattr(function, method)
         named = {
             name: v for name, v in [("bias", bias), ("out", rest.pop("out", None))] if v is not None
         }
@@ -101,4 +105,4 @@ class Case(NamedTuple):
             return partial(call, x, *rest.values(), **named)
         if self.function == "swiglu":
             return partial(call, dy, x, **rest, **named)
-        return partial(call, dy, x=x, **rest, **named)
+        return partial(call, dy, **{source: x}, **rest, **named)

@@ -1,6 +1,6 @@
 """The tables of cases that are raced against the peers."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ WIDTH = 768
 SHAPES = {"30k": (40, WIDTH), "200k": (256, WIDTH), "1M": (1280, WIDTH)}
 MIDDLE = SHAPES["200k"]
 ROW_LENGTHS = (2, 10, 128, 1000, 50_000, 250_000)
+BACKWARD_LENGTHS = (10, 32, 128, 1000, 50_000)
 # One that is limited by memory, and those that networks use most.
 TYPICAL = ("relu", "sigmoid", "tanh", "gelu", "silu")
 
@@ -38,11 +39,11 @@ def _in_rows(function: str, call: str, length: int, dtype: str, shape: tuple[int
     return Case(function, call, (max(shape[0] * shape[1] // length, 1), length), dtype)
 
 
-def _rows(dtype: str) -> Table:
+def _rows(functions: Iterable[str], call: str, lengths: Iterable[int], dtype: str) -> Table:
     rows: dict[str, Callable[[tuple[int, int]], Case]] = {}
-    for f in ROW_FUNCTIONS:
-        rows |= {f"{f}, {n:,}": partial(_in_rows, f, "value", n, dtype) for n in ROW_LENGTHS}
-        rows[f"{f}, axis 0"] = partial(Case, f, "value", dtype=dtype, axis=0)
+    for f in functions:
+        rows |= {f"{f}, {n:,}": partial(_in_rows, f, call, n, dtype) for n in lengths}
+        rows[f"{f}, axis 0"] = partial(Case, f, call, dtype=dtype, axis=0)
     return _by_size(rows)
 
 
@@ -85,7 +86,8 @@ def tables(dtype: str = "float32") -> dict[str, Table]:
     return {
         **{call: _elementwise(call, dtype) for call in ("value", "value_and_grad", "backward")},
         "types": _types(),
-        "rows": _rows(dtype),
+        "rows": _rows(ROW_FUNCTIONS, "value", ROW_LENGTHS, dtype),
+        "rows_backward": _rows(ROW_FUNCTIONS[:2], "from_output", BACKWARD_LENGTHS, dtype),
         "fusions": _fusions(dtype),
         "cliffs": _cliffs(dtype),
         "sizes": _sizes(dtype),

@@ -14,7 +14,15 @@ from tests.thorough import usually
 
 CASES = {
     cases[0]._replace(shape=(9, 40))
-    for title in ("value", "value_and_grad", "backward", "rows", "fusions", "cliffs")
+    for title in (
+        "value",
+        "value_and_grad",
+        "backward",
+        "rows",
+        "rows_backward",
+        "fusions",
+        "cliffs",
+    )
     for cases in tables()[title].rows.values()
     if cases[0].data == "normal"
 }

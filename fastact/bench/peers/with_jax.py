@@ -10,6 +10,7 @@ from jax import numpy as jnp
 
 from fastact.bench.cases import ROW_FUNCTIONS, Case, users_mish
 from fastact.bench.peers import Contenders
+from fastact.bench.peers.with_numpy import row_gradient
 
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 jax.config.update("jax_enable_x64", True)
@@ -60,6 +61,8 @@ def _spelling(case: Case) -> Callable[..., Any]:
         x, tangent = x if bias is None else x + bias, jnp.ones_like(x) if dy is None else dy
         if case.call == "value":
             return (value(x, *rest.values()),)
+        if case.function in ROW_FUNCTIONS:
+            return (row_gradient(case, jnp, value, x, dy),)
         results = jax.jvp(lambda x: value(x, *rest.values()), (x,), (tangent,))
         return results if dy is None else results[1:]
 

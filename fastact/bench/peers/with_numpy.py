@@ -174,10 +174,19 @@ def softmax(xp: Any, x: Any, axis: int) -> Steps:
     yield e
 
 
+def row_gradient(case: Case, xp: Any, value: Callable[[Any], Any], x: Any, dy: Any) -> Any:
+    y = x if case.call == "from_output" else value(x)
+    if case.function == "softmax":
+        return y * (dy - (y * dy).sum(case.axis, keepdims=True))
+    return dy - xp.exp(y) * dy.sum(case.axis, keepdims=True)
+
+
 def in_call(case: Case, spelling: Callable[..., Steps], xp: Any) -> Callable[..., Any]:
     extra = {"axis": case.axis} if case.function in ROW_FUNCTIONS else {}
 
     def call(x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Any:
+        if extra and dy is not None:
+            return row_gradient(case, xp, lambda x: next(spelling(xp, x, **extra)), x, dy)
         steps = spelling(xp, x if bias is None else x + bias, **rest, **extra)
         results = tuple(islice(steps, 1 if case.call == "value" else 2))
         return results if dy is None else dy * results[1]

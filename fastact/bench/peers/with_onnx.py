@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 
 import fastact as fa
-from fastact.bench.cases import Case
+from fastact.bench.cases import ROW_FUNCTIONS, Case
 from fastact.bench.peers import Contenders
 from fastact.bench.peers.with_numpy import ROOT_2_OVER_PI, SELU_ALPHA, SELU_SCALE
 
@@ -100,7 +100,7 @@ SPELLINGS = {
 def contenders(case: Case) -> Contenders:
     if case.dtype != "float32" or case.function not in SPELLINGS:
         return {}
-    if (case.function, case.call) == ("prelu", "backward"):
+    if case.function in ("prelu", *ROW_FUNCTIONS) and case.call in ("backward", "from_output"):
         return {}
     arrays, (value, slope) = case.arrays(), SPELLINGS[case.function]
     results, nodes = {

@@ -98,16 +98,26 @@ FUSIONS: dict[str, Spelling] = {
 }
 
 
+def _along_rows(case: Case) -> Spelling:
+    value = partial(getattr(torch, case.function), dim=case.axis)
+
+    def call(x: Any, bias: Any = None, dy: Any = None) -> Any:
+        y = x if case.call == "from_output" else value(x if bias is None else x + bias)
+        if dy is None:
+            return y
+        return getattr(aten, f"_{case.function}_backward_data")(dy, y, case.axis, y.dtype)
+
+    return call
+
+
 def _spelling(case: Case, ones: Any) -> Spelling:
-    value: Spelling
     if case.function in ROW_FUNCTIONS:
-        value, derivative = partial(getattr(torch, case.function), dim=case.axis), None
-    else:
-        value, derivative = (KERNELS | SLOPES)[case.function]
+        return _along_rows(case)
+    value, derivative = (KERNELS | SLOPES)[case.function]
 
     def call(x: Any, bias: Any = None, dy: Any = None, **rest: Any) -> Any:
         x, alpha = x if bias is None else x + bias, rest.values()
-        if case.call == "value" or derivative is None:
+        if case.call == "value":
             return value(x, *alpha)
         if dy is not None and case.function in KERNELS:
             return derivative(dy, x, lambda: value(x))

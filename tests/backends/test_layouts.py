@@ -4,9 +4,11 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
+from ml_dtypes import finfo
 
 import fastact as fa
 from tests.awkward import CALLS, OVERLAPS, SHAPES, SOME_CALLS, broadcast_shapes, layouts
+from tests.rounding import HALVES
 from tests.thorough import mostly_float32, usually
 
 every_call = pytest.mark.parametrize("call", SOME_CALLS, ids=str)
@@ -150,12 +152,16 @@ def test_a_small_call_does_not_take_after_the_one_before(rng):
 
 
 @pytest.mark.parametrize("gap", [0, 3])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, *HALVES])
 def test_short_rows_of_every_length_touch_nothing_outside(gap, dtype, rng):
-    for length, rows in product(range(2, 60), (3, 17, 300)):
+    for length, rows in product(range(2, 100), (3, 17, 300)):
         whole = np.full((rows + 2, length + gap), 77, dtype)
         x, expected = whole[1:-1, :length], whole.astype(float)
         x[...] = rng.uniform(-1, 1, x.shape)
-        weights = np.exp(x, dtype=float)
+        weights = np.exp(x.astype(float))
         expected[1:-1, :length] = weights / weights.sum(axis=1, keepdims=True)
         fa.softmax(x, out=x)
-        np.testing.assert_allclose(whole, expected, rtol=8 * np.finfo(dtype).eps)
+        ulps = 1 if x.itemsize == 2 else 8
+        np.testing.assert_allclose(
+            whole.astype(float), expected, rtol=ulps * float(finfo(dtype).eps)
+        )

@@ -43,7 +43,7 @@ cdef class Compiled:
         self.code = selection.compiler().compile_kernel(program, across, halves)
         self.halves = sum([1 << operand for operand in halves])
         self.kernel.run = <Routine><size_t>self.code.address
-        transposer, self.kernel.shortest_side = getattr(self.code, "transposer", (0, 0))
+        transposer, self.kernel.transposed_size = getattr(self.code, "transposer", (0, 0))
         self.kernel.transposer = <Routine><size_t>transposer
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)

@@ -24,6 +24,7 @@ cdef struct Tile:
     char *running  # where this pass's reductions go: `totals`, or a place of the same shape
     char *merging  # NULL, or another such place. All that the kernel then does is add it to `running`.
     Py_ssize_t totals_stride
+    char *upcoming[2]  # NULL, or what staging transposes next: the first input, and an output of rows
     TileOperand operands[MAX_OPERANDS]
 
 
@@ -39,9 +40,10 @@ ctypedef void (*Routine)(Tile *, void *context) noexcept nogil
 cdef struct Kernel:
     Routine run
     void *context
-    # NULL, or it writes each column of one operand as a line of the next, in the working type.
+    # NULL, or it writes each column of one operand as a line of the next. It needs 16 bytes
+    # each way.
     Routine transposer
-    int shortest_side  # of a tile that the transposer takes
+    int transposed_size  # of the items that it moves
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

@@ -8,7 +8,7 @@ from fastact.backends.cpu.course cimport tiles
 cdef enum:
     STEP = 64  # elements that fill whole registers on every target
     SHORT_LINE = 8  # under this, copying a slice is cheaper than a masked register for each line
-    SHORT_ROW = 56  # softmax takes 0.5 ns per element transposed, and more along rows under this
+    SHORT_ROW_BYTES = 256  # of all inputs. Under this, transposing costs less than finishing each row.
     SHORT_ACROSS = 16  # fewer rows than this leave a register's lanes empty
     MAX_TILE_ROWS = 1024
     LINES_ACROSS = 16  # as many streams as a prefetcher follows
@@ -98,17 +98,26 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
         plan.between.step -= plan.between.step % 16  # keeps each tile's start aligned
 
 
+cdef inline Py_ssize_t short_row_length(Job *job, Axis *between, Axis *within) noexcept nogil:
+    """Outputs do not count, so that a value is summed the same way with its gradient or without."""
+    cdef int index, dense = 1
+    for index in range(1, job.inputs):
+        dense += between.strides[index] != 0 and within.strides[index] != 0
+    return min(SHORT_ROW_BYTES // (dense * job.operands[job.inputs].item.size), STEP)
+
+
 cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
     cdef Axis *between = plan.between.axes[0]
     cdef Axis *within = plan.within.axes[0]
     cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
+    cdef Py_ssize_t short_row = short_row_length(job, between, within)
     plan.flat = False
     # Lanes follow memory, unless that way is so short that a transposed copy is cheaper.
     cdef bint interleaved = between == job.axes
     if interleaved:
-        plan.across = between.length >= SHORT_ACROSS or within.length < SHORT_ROW
+        plan.across = between.length >= SHORT_ACROSS or within.length < short_row
     else:
-        plan.across = within.length < SHORT_ROW <= 2 * between.length
+        plan.across = within.length < short_row and between.length >= 2 * SHORT_ACROSS
     plan.staged = unusable(job, between if plan.across else within)
 
     # Where whole rows fit, take as many as stay in the cache from one pass to the next.

@@ -253,6 +253,7 @@ cdef inline void run_tile(
     if plan.across:
         lines, columns = columns, lines
         tile.lines, tile.columns = length, row_count
+        find_upcoming(walker, data, row_count)
     for operand in range(walker.job.operand_count):
         tile.operands[operand] = TileOperand(
             data[operand], lines.strides[operand], columns.strides[operand]
@@ -262,6 +263,14 @@ cdef inline void run_tile(
     if plan.flat:
         tile.lines, tile.columns = 1, tile.lines * tile.columns
     walker.kernel.run(tile, walker.kernel.context)
+
+
+cdef inline void find_upcoming(Walker *walker, char **data, Py_ssize_t row_count) noexcept nogil:
+    cdef Plan *plan = walker.plan
+    cdef Py_ssize_t row_stride = plan.between.axes[0].strides[0]
+    cdef bint is_transposed = plan.staged & 1 and row_stride > plan.within.axes[0].strides[0] > 0
+    walker.tile.upcoming[0] = data[0] + row_count * row_stride if is_transposed else NULL
+    walker.tile.upcoming[1] = data[walker.job.operand_count - 1]
 
 
 cdef void stage(Walker *walker, int operand, Pass *sweep) noexcept nogil:
@@ -301,13 +310,13 @@ cdef bint transposed(Walker *walker, int operand, bint inwards) noexcept nogil:
     """Move the stage's block with the kernel's transposer, if that is all it needs."""
     cdef Block block = walker.stages[operand].held
     cdef Operand *own = &walker.job.operands[operand]
-    cdef Py_ssize_t size = walker.job.real_size
+    cdef Py_ssize_t size = walker.kernel.transposed_size
     cdef Tile tile
     if not (
         walker.kernel.transposer
         and is_as_wanted(own)
         and own.item.size == block.at.line_stride == size
-        and min(block.lines, block.columns) >= max(walker.kernel.shortest_side, NARROW + 1)
+        and min(block.lines, block.columns) >= max(16 // size, NARROW + 1)
     ):
         return False
     tile.lines = block.columns if inwards else block.lines

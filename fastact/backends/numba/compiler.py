@@ -11,8 +11,9 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from fastact.backends.numba.loops import Sweep
+from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
-from fastact.backends.numba.transposing import emit_transposer, shortest_side
+from fastact.backends.numba.transposing import emit_transposer
 from fastact.backends.numba.vectors import Vectors, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
@@ -26,7 +27,7 @@ class Compiled(NamedTuple):
     owner: Any
     context: int = 0
     transposer: tuple[int, int] = (0, 0)
-    """Its address, and the shortest side of a block that it takes."""
+    """Its address, and the size of the items that it moves."""
 
 
 def instruction_set() -> str:
@@ -46,13 +47,13 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     compiled = _compile(body, program.format, halves)
     if not across:
         return compiled
-    side = shortest_side(vector_bits(_features()) // program.format.bits, _features())
-    return compiled._replace(transposer=(_transposer(program.format).address, side))
+    size = 2 if halves else program.format.bits // 8
+    return compiled._replace(transposer=(_transposer(program.format, size).address, size))
 
 
 @cache
-def _transposer(format: Format) -> Compiled:
-    return _compile(emit_transposer, format, {})
+def _transposer(format: Format, size: int) -> Compiled:
+    return _compile(partial(emit_transposer, item_size=size), format, {})
 
 
 def _features() -> list[str]:
@@ -81,15 +82,24 @@ def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) ->
     builder = vectors.builder
     for index, sweep in enumerate(program.passes):
         with builder.if_then(builder.icmp_signed("==", tile.sweep, tile.sweep.type(index))):
-            loops = Sweep(vectors, tile, program, sweep)
-            steps = [node.op for node in in_order(sweep.stores.values())]
-            if steps == ["input", "seam"] and len({op.half for op in loops.operands.values()}) == 1:
-                loops.copy()
-            elif not program.reductions:
-                loops.elementwise()
+            if program.reductions:
+                _emit_rows(RowSweep(vectors, tile, program, sweep), across)
             else:
-                with builder.if_else(cgutils.is_null(builder, tile.merging)) as (runs, merges):
-                    with runs:
-                        loops.across() if across else loops.along()
-                    with merges:
-                        loops.merge()
+                _emit_elements(Sweep(vectors, tile, program, sweep))
+
+
+def _emit_rows(loops: RowSweep, across: bool) -> None:
+    builder = loops.builder
+    with builder.if_else(cgutils.is_null(builder, loops.tile.merging)) as (runs, merges):
+        with runs:
+            loops.across() if across else loops.along()
+        with merges:
+            loops.merge()
+
+
+def _emit_elements(loops: Sweep) -> None:
+    steps = [node.op for node in in_order(loops.sweep.stores.values())]
+    if steps == ["input", "seam"] and len({op.half for op in loops.operands.values()}) == 1:
+        loops.copy()
+    else:
+        loops.elementwise()

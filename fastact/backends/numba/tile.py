@@ -20,6 +20,7 @@ _FIELDS = {
     "running": _BYTES,
     "merging": _BYTES,
     "totals_stride": _SIZE,
+    "upcoming": ir.ArrayType(_BYTES, 2),
     "operands": ir.ArrayType(ir.LiteralStructType([_BYTES, _SIZE, _SIZE]), 0),
 }
 
@@ -46,6 +47,7 @@ class Tile:
         self.streams = cgutils.is_true(builder, self._field("streams"))
         self.totals, self.running = self._field("totals"), self._field("running")
         self.merging, self._totals_stride = self._field("merging"), self._field("totals_stride")
+        self.upcoming = [self._field("upcoming", index) for index in range(2)]
 
     def _field(self, name: str, *within: int) -> ir.Value:
         path = [I32(index) for index in (0, list(_FIELDS).index(name), *within)]

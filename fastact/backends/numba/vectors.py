@@ -9,7 +9,7 @@ from itertools import permutations
 from llvmlite import ir
 
 from fastact.backends.llvm.emitter import I8, I32, Values
-from fastact.backends.numba.scalars import Scalars, mangled
+from fastact.backends.numba.scalars import Scalars
 from fastact.expr.formats import Format
 from fastact.expr.graph import IMITATIONS, Expr
 
@@ -117,21 +117,11 @@ class Vectors(Scalars):
         counts = self.splat(self.builder.trunc(count, I32))
         return self.builder.icmp_signed("<", counts.type(list(range(self.lanes))), counts)
 
-    def load(self, address: ir.Value, vector: ir.Type, mask: ir.Value | None = None) -> ir.Value:
-        """Lanes outside the mask read as 0, and their memory is not touched."""
-        pointer = self.builder.bitcast(address, vector.as_pointer())
-        if mask is None:
-            return self.builder.load(pointer, align=1)
-        name = f"llvm.masked.load.{mangled(vector)}.p0"
-        return self.call(name, vector, pointer, I32(1), mask, vector(None))
+    def load(self, address: ir.Value, vector: ir.Type) -> ir.Value:
+        return self.builder.load(self.builder.bitcast(address, vector.as_pointer()), align=1)
 
-    def store(self, address: ir.Value, value: ir.Value, mask: ir.Value | None = None) -> None:
-        pointer = self.builder.bitcast(address, value.type.as_pointer())
-        if mask is None:
-            self.builder.store(value, pointer, align=1)
-        else:
-            name = f"llvm.masked.store.{mangled(value.type)}.p0"
-            self.call(name, ir.VoidType(), value, pointer, I32(1), mask)
+    def store(self, address: ir.Value, value: ir.Value) -> None:
+        self.builder.store(value, self.builder.bitcast(address, value.type.as_pointer()), align=1)
 
     def prefetch(self, address: ir.Value, ahead: ir.Value) -> None:
         """Start reading the memory this many bytes on. It need not exist."""

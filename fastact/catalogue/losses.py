@@ -31,7 +31,7 @@ def softmax_cross_entropy(logits: Expr, target: Expr) -> tuple[Expr, Expr]:
     >>> fa.softmax_cross_entropy.value_and_grad(np.zeros((1, 2)), [1])
     (array([0.69314718]), array([[ 0.5, -0.5]]))
     """
-    row = Row(logits)
+    row = Row(logits, keep=parked)
     below_peak = row_sum(weigh(target, gap(logits, row.peak)))
     loss = fma(row_sum(target), row.overhang, 0 - below_peak)
     return loss, log_softmax_gradient(0 - target, row)

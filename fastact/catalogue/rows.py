@@ -3,16 +3,19 @@
 from math import inf
 
 from fastact.catalogue.definition import along_rows
-from fastact.expr.elementary import weigh
+from fastact.expr.elementary import fails, keep_nan, weigh
 from fastact.expr.exponentials import exp_of_negative
-from fastact.expr.graph import Expr, at_most, equal, fma, parked, row_max, row_sum, where
+from fastact.expr.graph import Expr, at_most, equal, fma, parked, rarely, row_max, row_sum, where
 from fastact.expr.weights import Row, Total, gap, plain_weights, weights_of
+
+
+def _room(like: Expr) -> float:
+    return float(2 ** (like.format.max_exponent // 2))
 
 
 def _shrink(size: Expr) -> Expr:
     """A power of 2 that makes numbers of this size safe to add up."""
-    room = 2.0 ** (size.format.max_exponent // 2)
-    return where(size > room, 1 / room, 1)
+    return where(size > _room(size), 1 / _room(size), 1)
 
 
 def _backward_from_output(dy: Expr, y: Expr) -> Expr:
@@ -23,7 +26,7 @@ def _backward_from_output(dy: Expr, y: Expr) -> Expr:
 
 def _backward(dy: Expr, logits: Expr) -> Expr:
     # Here the top weight must be exactly 1, or a saturated row's gradient would be rounding noise.
-    weights = plain_weights(logits, row_max(logits))
+    weights = parked(plain_weights(logits, row_max(logits)))
     total, shrink = Total.of(weights), _shrink(row_max(abs(dy)))
     dy = dy * shrink
     # The weights and not y in this sum, so that it needs no pass of its own.
@@ -61,30 +64,42 @@ def softmax(logits: Expr) -> Expr:
     return Total.of(weights).share(weights)
 
 
-def _less_its_shares(dy: Expr, share: Expr, is_top: Expr, top: Expr, not_top: Expr) -> Expr:
-    """dy - share * sum(dy). A top entry's share is `top`, and 1 - top is `not_top`, unrounded."""
-    at_top, elsewhere = row_sum(where(is_top, dy, 0)), row_sum(where(is_top, 0, dy))
-    dominant = (dy - at_top) + fma(at_top, not_top, -top * elsewhere)
-    return where(is_top, dominant, dy - weigh(share, at_top + elsewhere))
-
-
 def log_softmax_gradient(dy: Expr, row: Row) -> Expr:
+    """dy - share * sum(dy), where a top entry's 1 - share is not rounded."""
     share, top, not_top = map(row.total.share, (row.weights, row.top, row.others))
-    gradient = _less_its_shares(dy, share, row.is_top, top, not_top)
-    return where(equal(row.total.high, 0), 0, gradient)
+    at_top, elsewhere = _sums_apart(row.is_top, dy)
+    dominant = (dy - at_top) + fma(at_top, not_top, -top * elsewhere)
+    gradient = where(row.is_top, dominant, dy - weigh(share, at_top + elsewhere))
+    return rarely(equal(row.total.high, 0), 0, gradient)
+
+
+def _sums_apart(condition: Expr, terms: Expr) -> tuple[Expr, Expr]:
+    return row_sum(where(condition, terms, 0)), row_sum(where(condition, 0, terms))
 
 
 def _log_backward(dy: Expr, logits: Expr) -> Expr:
     shrink = _shrink(row_max(abs(dy)))
-    return log_softmax_gradient(dy * shrink, Row(logits)) * (1 / shrink)
+    return log_softmax_gradient(dy * shrink, Row(logits, keep=parked)) * (1 / shrink)
 
 
 def _log_backward_from_output(dy: Expr, y: Expr) -> Expr:
-    peak, shrink = row_max(y), _shrink(row_max(abs(dy)))
-    share, top = (exp_of_negative(at_most(log, 0)) for log in (y, peak))
-    gradient = _less_its_shares(dy * shrink, share.value, equal(y, peak), top.value, -top.minus_one)
-    # Only a NaN is left in a row with nothing in it.
-    return where(equal(y, -inf), where(peak > -inf, gradient, 0), gradient) * (1 / shrink)
+    e, leads, room = exp_of_negative(at_most(y, 0)), y > -0.5, _room(y)
+    power, excess = e.apart
+
+    def gradient(dy: Expr, lead: Expr, rest: Expr) -> Expr:
+        """dy - exp(y) * (lead + rest). A dominant entry's dy is `lead`, and cancels exactly."""
+        return fma(-power, fma(excess, lead + rest, rest), fma(-power, lead, dy))
+
+    lead, rest = _sums_apart(leads, dy)
+    # Summing it again, shrunk in case it overflows, spares a pass to find the size of dy.
+    small = dy * (1 / room)
+    small_lead, small_rest = lead * (1 / room), _sums_apart(leads, small)[1]
+    total, is_empty = small_lead + small_rest, equal(row_max(y), -inf)
+    finite = gradient(small, small_lead, small_rest) * room
+    general = where(abs(total) < inf, finite, dy - weigh(e.value, total))
+    general = where(is_empty, keep_nan(y, 0), general)
+    size = where(is_empty, inf, abs(lead) + abs(rest))
+    return rarely(fails(size < room), general, gradient(dy, lead, rest))
 
 
 @along_rows(backward=_log_backward, from_output=_log_backward_from_output, masked=-inf)

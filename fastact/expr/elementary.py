@@ -21,9 +21,13 @@ def is_normal(x: Expr) -> Expr:
     return where(abs(x) < 2.0**x.format.min_exponent, inf, abs(x)) < inf
 
 
+def fails(condition: Expr) -> Expr:
+    return where(condition, 0, 1) > 0
+
+
 def is_nonzero(x: Expr) -> Expr:
     """As a NaN is."""
-    return where(equal(x, 0), 0, 1) > 0
+    return fails(equal(x, 0))
 
 
 def weigh(weight: Expr, value: Expr) -> Expr:

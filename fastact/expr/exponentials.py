@@ -70,6 +70,10 @@ class Exponential(Protocol):
         """expm1, accurate near 0."""
 
     @property
+    def apart(self) -> tuple[Expr, Expr]:
+        """p and q, for the value p * (1 + q). Near 0, p is 1 and q is accurate."""
+
+    @property
     def chances(self) -> tuple[Expr, Expr, Expr]:
         """p = e / (1 + e), which has e as its odds, 1 - p and their product. For the near span."""
 
@@ -106,8 +110,12 @@ class _Reduced(NamedTuple):
 
     @property
     def minus_one(self) -> Expr:
-        power = self._scaled(1)
-        return fma(power, self.r * self.secant, power - 1)
+        power, excess = self.apart
+        return fma(power, excess, power - 1)
+
+    @property
+    def apart(self) -> tuple[Expr, Expr]:
+        return self._scaled(1), self.r * self.secant
 
     # In these two, both sides of the ratio are 2**lift too large, which spares a step of scaling.
 
@@ -153,9 +161,18 @@ class _Rough(NamedTuple):
 
     @property
     def minus_one(self) -> Expr:
+        is_near, series = self._near_zero()
+        return where(is_near, series, self.value - 1)
+
+    @property
+    def apart(self) -> tuple[Expr, Expr]:
+        is_near, series = self._near_zero()
+        return where(is_near, 1, self.value), where(is_near, series, 0)
+
+    def _near_zero(self) -> tuple[Expr, Expr]:
+        """Whether the argument is, and expm1 there."""
         rate = self.parts * LN2
-        series = self.share * fma(self.share, rate**2 / 2, rate)
-        return where(abs(self.share) < 2**-8, series, self.value - 1)
+        return abs(self.share) < 2**-8, self.share * fma(self.share, rate**2 / 2, rate)
 
     @property
     def chances(self) -> tuple[Expr, Expr, Expr]:

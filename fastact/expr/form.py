@@ -48,6 +48,8 @@ class Form(NamedTuple):
     """The inputs that hold booleans."""
     indices: tuple[str, ...] = ()
     """The inputs that hold integers, as wide as the type that it computes in."""
+    reread: tuple[str, ...] = ()
+    """The inputs that it needs after parking a value. It cannot park if one is an output too."""
     has_axis: bool = False
     """Whether the caller names the axes that make the rows."""
     summed_to: str | None = None

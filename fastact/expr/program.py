@@ -58,8 +58,9 @@ def trace(form: Form, format: Format, given: Sequence[str], may_park: bool = Tru
     last = max(ready[node] for node in [*outputs.values(), *(r.args[0] for r in reductions)])
 
     in_memory = {node: operand for operand, node in enumerate(inputs.values())}
-    # These are never an output's memory.
-    safe = {inputs[name]: i for i, name in enumerate(given) if name in (*kinds, *form.per_row)}
+    # These are never the memory that a value is parked in.
+    intact = (*kinds, *form.per_row, *form.reread)
+    safe = {inputs[name]: i for i, name in enumerate(given) if name in intact}
     parkable = {node for node in nodes if may_park and outputs and node.op == "parked"}
     passes = []
     for index in range(last + 1):

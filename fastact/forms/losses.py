@@ -60,7 +60,7 @@ def softmax_loss_forms() -> LossForms:
     return LossForms(
         labelled(),
         labelled(numbers=smoothing),
-        forms(probabilities, numbers=smoothing, per_row=("weight",)),
+        forms(probabilities, numbers=smoothing, per_row=("weight",), reread=("target",)),
     )
 
 

@@ -41,7 +41,7 @@ def row_forms(definition: AlongRows) -> RowForms:
 
     return RowForms(
         _row_form(value, ("x", "bias", "where")),
-        _row_form(backward, ("x", "bias", "where", "dy")),
+        _row_form(backward, ("x", "bias", "where", "dy"), reread=("dy",)),
         _row_form(from_output, ("y", "where", "dy")),
     )
 

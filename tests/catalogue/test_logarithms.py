@@ -110,6 +110,44 @@ def test_backward_keeps_a_dominant_entrys_small_gradient(dtype):
         assert ulps(fa.log_softmax.backward(dy, **given), exact).max() <= 35
 
 
+@pytest.mark.parametrize("length", [1, 2, 10, 200])
+@pytest.mark.parametrize("size", [1, 1e-25, 1e30])
+def test_backward_from_y_is_the_vector_jacobian_product(length, size, dtype, rng):
+    for lead in (0, 0.6, 3, 6, 9, 40):
+        x, dy = rng.normal(0, 1, length), rng.normal(0, size, length).astype(dtype)
+        x[0] += lead
+        y = fa.log_softmax(x.astype(dtype))
+        shares, total = [exp(log) for log in y.tolist()], fsum(dy.tolist())
+        exact = [d - p * total for p, d in zip(shares, dy.tolist(), strict=True)]
+        terms = abs(dy) + np.array(shares, float) * abs(dy).sum()
+        assert ulps(fa.log_softmax.backward(dy, y=y), exact, terms).max() <= 3
+
+
+@pytest.mark.parametrize("source", ["x", "y"])
+def test_backward_takes_a_dy_of_any_size(source, dtype):
+    huge = float(np.finfo(dtype).max) * 0.9
+    for shares, dy, expected in [
+        ([0.25] * 4, [huge, huge, huge, 0], [huge / 4] * 3 + [-0.75 * huge]),
+        ([0.75, 0.25], [huge, huge], [-huge / 2, huge / 2]),
+        ([1, 1e-30], [huge, 1], [1e-30 * huge, -1e-30 * huge]),
+        ([0.75, 0.125, 0.125, 0], [1, inf, 2, 3], [-inf, nan, -inf, 3]),
+        ([0.5, 0.5, 0], [1, nan, 3], [nan, nan, 3]),
+        ([0, 0], [huge, inf], [0, 0]),
+    ]:
+        with np.errstate(divide="ignore"):
+            logs = np.log(shares).astype(dtype)
+        logs[0] = logs[0] or -1e-30
+        dx = fa.log_softmax.backward(np.array(dy, dtype), **{source: logs})
+        assert_allclose(dx, expected, rtol=2e-5)
+
+
+def test_backward_from_y_keeps_nan():
+    assert np.isnan(fa.log_softmax.backward([1, 2], y=[nan, nan])).all()
+    assert_array_equal(
+        fa.log_softmax.backward([1, 2], y=[nan, -inf], where=[True, False]), [nan, 0]
+    )
+
+
 def test_rows_with_nothing_in_them():
     assert_array_equal(fa.logsumexp(np.ones((3, 0))), [-inf] * 3)
     assert_array_equal(fa.logsumexp([nan, 1], where=False), -inf)

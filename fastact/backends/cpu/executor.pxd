@@ -17,5 +17,6 @@ cdef class Executor(Binder):
     cdef readonly tuple origin
     cdef dict kernels
     cdef Compiled latest
+    cdef unsigned reread  # a bit for each of these inputs of the form
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis)

@@ -60,6 +60,7 @@ cdef class Executor(Binder):
     def __init__(self, form, adapt, origin):
         super().__init__(form)
         self.adapt, self.origin, self.kernels = adapt, origin, {}
+        self.reread = sum([1 << form.inputs.index(name) for name in form.reread])
 
     def __reduce__(self):
         return self.origin
@@ -144,7 +145,7 @@ cdef inline Compiled kernel_for_one_line(Executor self, tuple inputs):
                 return None
     if not 0 < cnp.PyArray_SIZE(first) < GIL_FREE_SIZE or flushes_to_zero():
         return None
-    return latest if latest.key == key_of(given, 0, item, False) else None
+    return latest if latest.key == key_of(given, 0, item, False, True) else None
 
 
 cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple numbers):
@@ -227,11 +228,11 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
             fesetenv(&mode)
 
 
-cdef inline unsigned key_of(unsigned given, unsigned halves, Item result, bint across):
+cdef inline unsigned key_of(unsigned given, unsigned halves, Item result, bint across, bint parks):
     requested = get_value(REQUESTED) if EVER_REQUESTED else None
     cdef unsigned key = 0 if requested is None else 1 + selection.NAMES.index(requested)
     key = (key << MAX_OPERANDS | given) << MAX_OPERANDS | halves
-    return key << 3 | (result.size == 8) << 2 | (result.kind == b"V") << 1 | across
+    return key << 4 | parks << 3 | (result.size == 8) << 2 | (result.kind == b"V") << 1 | across
 
 
 cdef Compiled kernel_for(Executor self, Job *job, bint across):
@@ -241,22 +242,34 @@ cdef Compiled kernel_for(Executor self, Job *job, bint across):
     for index in range(job.operand_count if result.size == 2 else 0):
         own = job.operands[index].item
         halves |= (own.kind == result.kind and own.size == 2) << index
-    cdef unsigned key = key_of(job.given, halves, result, across)
+    # Parking would round to a half type.
+    cdef bint parks = not halves and not (self.reread and overwrites(job, self.reread))
+    cdef unsigned key = key_of(job.given, halves, result, across, parks)
     cdef Compiled compiled = self.latest
     if compiled is None or compiled.key != key:
         if key not in self.kernels:
             with undisturbed():
                 if key not in self.kernels:  # which another thread may have seen to meanwhile
-                    self.kernels[key] = compile_for(self, job, across, halves)
+                    self.kernels[key] = compile_for(self, job, across, halves, parks)
         compiled = self.kernels[key]
         compiled.key, self.latest = key, compiled
     return compiled
 
 
-cdef Compiled compile_for(Executor self, Job *job, bint across, unsigned halves):
+cdef bint overwrites(Job *job, unsigned inputs) noexcept:
+    """Whether the last output is one of these, counted as in the form. Other overlaps were copied."""
+    cdef Operand *operand = job.operands
+    cdef int index
+    for index in range(MAX_OPERANDS):
+        if (job.given & inputs) >> index & 1 and operand.data == job.operands[job.operand_count - 1].data:
+            return True
+        operand += job.given >> index & 1
+    return False
+
+
+cdef Compiled compile_for(Executor self, Job *job, bint across, unsigned halves, bint parks):
     names = [self.names[index] for index in range(len(self.names)) if job.given >> index & 1]
-    # Parking would round to a half type.
-    program = trace(self.form, FLOAT64 if job.real_size == 8 else FLOAT32, names, not halves)
+    program = trace(self.form, FLOAT64 if job.real_size == 8 else FLOAT32, names, parks)
     half = "bfloat16" if job.operands[job.inputs].item.kind == b"V" else "float16"
     operands = range(job.operand_count if selection.compiler().converts(half) else 0)
     return Compiled(program, across, {index: half for index in operands if halves >> index & 1})

@@ -50,6 +50,7 @@ def _stages(form: Form) -> Iterator[tuple[Stage, list[Expr]]]:
     options = [([name], []) if name in form.optional else ([name],) for name in form.inputs]
     # Half types compute in float32, with nowhere to park.
     ways = [(FLOAT32, True), (FLOAT64, True), *[(FLOAT32, False)] * form.has_axis]
+    ways += [(FLOAT64, False)] * bool(form.reread)
     for (format, may_park), given in product(ways, product(*options)):
         program = trace(form, format, [name for names in given for name in names], may_park)
         for sweep, along in product(program.passes, (False, True)):

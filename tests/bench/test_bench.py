@@ -36,16 +36,12 @@ CASES = {
 )
 def test_every_installed_peer_computes_what_fastact_does(case):
     calls = everyone(case)
-    expected = calls.pop("fastact")()
+    expected = last_result(calls.pop("fastact")())
     calls.pop("torch.compile", None)  # the same code as eager, and seconds to compile
     for name, call in calls.items():
-        result = last_result(call())
-        own = (
-            expected[0]
-            if case.function == "prelu" and result.ndim > 1 and case.call == "backward"
-            else last_result(expected)
+        np.testing.assert_allclose(
+            last_result(call()), expected, rtol=1e-4, atol=1e-5, err_msg=name, strict=True
         )
-        np.testing.assert_allclose(result, own, rtol=1e-4, atol=1e-5, err_msg=name, strict=True)
 
 
 def test_the_best_peer_is_the_fastest_other_library():

@@ -40,6 +40,10 @@ def _swiglu_backward(x: Any, up: Any, dy: Any) -> Any:
     return jax.vjp(lambda x, up: nn.silu(x) * up, x, up)[1](dy)
 
 
+def _prelu_backward(x: Any, alpha: Any, dy: Any) -> Any:
+    return jax.vjp(nn.leaky_relu, x, alpha)[1](dy)
+
+
 def _softmax_loss(x: Any, target: Any) -> Any:
     logs = nn.log_softmax(x)
     gradient = jnp.exp(logs) - nn.one_hot(target, x.shape[-1], dtype=x.dtype)
@@ -53,6 +57,8 @@ FUSIONS: dict[str, Callable[..., Any]] = {
 
 
 def _spelling(case: Case) -> Callable[..., Any]:
+    if (case.function, case.call) == ("prelu", "backward"):
+        return _prelu_backward
     value = SPELLINGS.get(case.function) or getattr(nn, case.function)
     if case.function in ROW_FUNCTIONS:
         value = partial(value, axis=case.axis)

@@ -189,7 +189,9 @@ def in_call(case: Case, spelling: Callable[..., Steps], xp: Any) -> Callable[...
             return row_gradient(case, xp, lambda x: next(spelling(xp, x, **extra)), x, dy)
         steps = spelling(xp, x if bias is None else x + bias, **rest, **extra)
         results = tuple(islice(steps, 1 if case.call == "value" else 2))
-        return results if dy is None else dy * results[1]
+        if dy is None:
+            return results
+        return (dy * results[1], (dy * xp.minimum(x, 0)).sum(0)) if rest else dy * results[1]
 
     return call
 

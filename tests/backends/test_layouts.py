@@ -165,3 +165,26 @@ def test_short_rows_of_every_length_touch_nothing_outside(gap, dtype, rng):
         np.testing.assert_allclose(
             whole.astype(float), expected, rtol=ulps * float(finfo(dtype).eps)
         )
+
+
+@pytest.mark.parametrize(
+    "shape", [(3001, 3, 2), (3, 700, 2, 5), (301, 16, 16), (70, 2, 100)], ids=str
+)
+def test_many_tiny_blocks(shape, rng):
+    x = rng.normal(size=np.add(shape, 1))[tuple(map(slice, shape))]
+    bias, where = rng.normal(size=(shape[-2], 1)), np.tri(*shape[-2:], dtype=bool)
+    np.testing.assert_array_equal(fa.relu(x, bias=bias), np.maximum(x + bias, 0))
+    for axis, given in product((-1, -2), (x, x.copy())):
+        weights = np.exp(x) * where
+        expected = weights / np.maximum(weights.sum(axis, keepdims=True), 1e-300)
+        np.testing.assert_allclose(fa.softmax(given, axis, where=where), expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(70_001, 2), (3, 9001, 3), (2, 5000, 3, 2)], ids=str)
+def test_a_row_in_many_tiny_pieces(shape, rng):
+    x = rng.normal(size=np.add(shape, 1))[tuple(map(slice, shape))]
+    for axis in (None, (-3 if x.ndim > 3 else -2, -1)):
+        weights = np.exp(x, dtype=np.longdouble)
+        expected = weights / weights.sum(axis, keepdims=True)
+        np.testing.assert_allclose(fa.softmax(x, axis), expected, rtol=1e-14)
+    np.testing.assert_allclose(fa.softmax(x, axis, out=x), expected, rtol=1e-14)

@@ -3,10 +3,11 @@
 from fastact.backends.common.job cimport MAX_AXES, MAX_OPERANDS, Axis
 
 
-# Axes that are walked together: the first in steps of a tile, the others one place at a time.
+# Axes that are walked together: one in steps of a tile, the others one place at a time.
 cdef struct Course:
     Py_ssize_t step
     int ndim
+    int tiled  # which one
     Axis *axes[MAX_AXES]
 
 
@@ -15,9 +16,19 @@ cdef struct Position:
     Py_ssize_t index[MAX_AXES]
 
 
+cdef inline Axis *tiled_axis(Course *course) noexcept nogil:
+    return course.axes[course.tiled]
+
+
+cdef inline Py_ssize_t step_along(Course *course, int axis) noexcept nogil:
+    return course.step if axis == course.tiled else 1
+
+
 cdef inline Py_ssize_t tiles_along(Course *course, int axis) noexcept nogil:
     cdef Py_ssize_t length = course.axes[axis].length
-    return length if axis else 1 if length <= course.step else (length - 1) // course.step + 1
+    if axis != course.tiled:
+        return length
+    return 1 if length <= course.step else (length - 1) // course.step + 1
 
 
 cdef inline Py_ssize_t tiles(Course *course) noexcept nogil:
@@ -36,7 +47,7 @@ cdef inline void seek(
     for axis in range(course.ndim):
         position.index[axis] = 0
         if tile:
-            position.index[axis] = tile % tiles_along(course, axis) * (1 if axis else course.step)
+            position.index[axis] = tile % tiles_along(course, axis) * step_along(course, axis)
             tile //= tiles_along(course, axis)
             for operand in range(operand_count):
                 position.data[operand] += position.index[axis] * course.axes[axis].strides[operand]
@@ -47,7 +58,7 @@ cdef inline bint advance(Position *position, Course *course, int operand_count) 
     cdef int axis, operand
     cdef Py_ssize_t move
     for axis in range(course.ndim):
-        move = course.step if axis == 0 else 1
+        move = step_along(course, axis)
         if position.index[axis] + move >= course.axes[axis].length:
             move = -position.index[axis]
         if move:
@@ -60,4 +71,4 @@ cdef inline bint advance(Position *position, Course *course, int operand_count) 
 
 
 cdef inline Py_ssize_t extent(Position *position, Course *course) noexcept nogil:
-    return min(course.step, course.axes[0].length - position.index[0])
+    return min(course.step, tiled_axis(course).length - position.index[course.tiled])

@@ -3,13 +3,16 @@
 from libc.stdlib cimport llabs
 
 from fastact.backends.common.job cimport Axis, Operand, is_as_wanted, simplify
-from fastact.backends.cpu.course cimport tiles
+from fastact.backends.cpu.course cimport tiled_axis, tiles
 
 cdef enum:
     STEP = 64  # elements that fill whole registers on every target
     SHORT_LINE = 8  # under this, copying a slice is cheaper than a masked register for each line
     SHORT_ROW_BYTES = 256  # of all inputs. Under this, transposing costs less than finishing each row.
     SHORT_ACROSS = 16  # fewer rows than this leave a register's lanes empty
+    # The size of a tile up to which setting it up costs more than striding to a longer axis.
+    TINY_ROWS = 256
+    TINY_ELEMENTS = 32
     MAX_TILE_ROWS = 1024
     LINES_ACROSS = 16  # as many streams as a prefetcher follows
     ONE_PASS_LINES_ACROSS = 4
@@ -21,7 +24,7 @@ SINGLE.length = 1
 
 cdef void make_plan(Job *job, Plan *plan) noexcept nogil:
     simplify(job)
-    plan.between.ndim = plan.within.ndim = 0
+    plan.between.ndim = plan.within.ndim = plan.between.tiled = plan.within.tiled = 0
     cdef Course *course
     cdef bint in_row
     cdef int axis
@@ -32,6 +35,7 @@ cdef void make_plan(Job *job, Plan *plan) noexcept nogil:
         course.ndim += 1
     at_least_one_axis(&plan.between)
     at_least_one_axis(&plan.within)
+    avoid_tiny_tiles(job, plan)
     if job.has_rows:
         plan_rows(job, plan)
     else:
@@ -42,6 +46,25 @@ cdef inline void at_least_one_axis(Course *course) noexcept nogil:
     if course.ndim == 0:
         course.axes[0] = &SINGLE
         course.ndim = 1
+
+
+cdef inline void avoid_tiny_tiles(Job *job, Plan *plan) noexcept nogil:
+    """If the two nearest axes hold little, tile a longer one. The nearer then go round within it."""
+    cdef Axis *between = plan.between.axes[0]
+    if between.length * plan.within.axes[0].length > (TINY_ROWS if job.has_rows else TINY_ELEMENTS):
+        return
+    if between == job.axes and between.length >= SHORT_ACROSS:  # its lanes need no staging
+        return
+    tile_the_longest(&plan.between)
+    if tiled_axis(&plan.between).length * plan.within.axes[0].length < TINY_ELEMENTS:
+        tile_the_longest(&plan.within)
+
+
+cdef inline void tile_the_longest(Course *course) noexcept nogil:
+    cdef int axis
+    for axis in range(1, course.ndim):
+        if course.axes[axis].length > 2 * tiled_axis(course).length:
+            course.tiled = axis
 
 
 cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
@@ -62,8 +85,8 @@ cdef inline Py_ssize_t tile_size(Job *job) noexcept nogil:
 
 
 cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
-    cdef Axis *columns = plan.within.axes[0]
-    cdef Axis *lines = plan.between.axes[0]
+    cdef Axis *columns = tiled_axis(&plan.within)
+    cdef Axis *lines = tiled_axis(&plan.between)
     cdef Py_ssize_t size = tile_size(job), width = size, item_size
     cdef unsigned broken = 0, costly = 0
     cdef int index
@@ -88,6 +111,8 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
 
     if not plan.staged:
         plan.within.step, plan.between.step = columns.length, lines.length
+        if plan.between.tiled:  # few enough to stay in the cache for the nearer axes
+            plan.between.step = min(lines.length, size // TINY_ELEMENTS)
         return
     for index in range(job.operand_count):
         if 0 < llabs(lines.strides[index]) < llabs(columns.strides[index]) and not plan.flat:
@@ -101,14 +126,15 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
 cdef inline Py_ssize_t short_row_length(Job *job, Axis *between, Axis *within) noexcept nogil:
     """Outputs do not count, so that a value is summed the same way with its gradient or without."""
     cdef int index, dense = 1
-    for index in range(1, job.inputs):
-        dense += between.strides[index] != 0 and within.strides[index] != 0
+    if within.length % 16 == 0:  # other lengths have costly tails
+        for index in range(1, job.inputs):
+            dense += between.strides[index] != 0 and within.strides[index] != 0
     return min(SHORT_ROW_BYTES // (dense * job.operands[job.inputs].item.size), STEP)
 
 
 cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
-    cdef Axis *between = plan.between.axes[0]
-    cdef Axis *within = plan.within.axes[0]
+    cdef Axis *between = tiled_axis(&plan.between)
+    cdef Axis *within = tiled_axis(&plan.within)
     cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
     cdef Py_ssize_t short_row = short_row_length(job, between, within)
     plan.flat = False
@@ -139,7 +165,7 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
 
 cdef void cut_into_segments(Plan *plan, bint is_one_pass) noexcept nogil:
     # A lone pass waits for memory in every operand, and has no totals to look up for each piece.
-    if is_one_pass and plan.across and not plan.staged and plan.within.axes[0].length > STEP:
+    if is_one_pass and plan.across and not plan.staged and tiled_axis(&plan.within).length > STEP:
         plan.within.step = ONE_PASS_LINES_ACROSS
     cdef Py_ssize_t pieces = tiles(&plan.within), size = plan.between.step * plan.within.step
     plan.segments = plan.segment_pieces = 1
@@ -150,7 +176,7 @@ cdef void cut_into_segments(Plan *plan, bint is_one_pass) noexcept nogil:
 
 cdef void cut_for_threads(Job *job, Plan *plan, int threads) noexcept nogil:
     """Make enough tiles to share. The pieces of a row stay as they are, and so do its sums."""
-    cdef Py_ssize_t rows = plan.between.axes[0].length
+    cdef Py_ssize_t rows = tiled_axis(&plan.between).length
     if not job.has_rows:
         plan.within.step = min(plan.within.step, GRAIN)
         plan.between.step = min(plan.between.step, GRAIN // plan.within.step)

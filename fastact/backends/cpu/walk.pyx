@@ -3,7 +3,7 @@
 from libc.stdlib cimport free, malloc
 
 from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
-from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiles
+from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiled_axis, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
 from fastact.backends.cpu.plan cimport GRAIN, cut_for_threads, cut_into_segments
 from fastact.backends.cpu.staging cimport NARROW, Block, gather, scatter
@@ -246,8 +246,8 @@ cdef inline void run_tile(
     cdef Pass *sweep = &walker.kernel.passes[walker.tile.sweep]
     cdef Plan *plan = walker.plan
     cdef Tile *tile = &walker.tile
-    cdef Axis *lines = plan.between.axes[0]
-    cdef Axis *columns = plan.within.axes[0]
+    cdef Axis *lines = tiled_axis(&plan.between)
+    cdef Axis *columns = tiled_axis(&plan.within)
     cdef int operand
     tile.lines, tile.columns = row_count, length
     if plan.across:
@@ -267,8 +267,8 @@ cdef inline void run_tile(
 
 cdef inline void find_upcoming(Walker *walker, char **data, Py_ssize_t row_count) noexcept nogil:
     cdef Plan *plan = walker.plan
-    cdef Py_ssize_t row_stride = plan.between.axes[0].strides[0]
-    cdef bint is_transposed = plan.staged & 1 and row_stride > plan.within.axes[0].strides[0] > 0
+    cdef Py_ssize_t row_stride = tiled_axis(&plan.between).strides[0]
+    cdef bint is_transposed = plan.staged & 1 and row_stride > tiled_axis(&plan.within).strides[0] > 0
     walker.tile.upcoming[0] = data[0] + row_count * row_stride if is_transposed else NULL
     walker.tile.upcoming[1] = data[walker.job.operand_count - 1]
 

@@ -1,13 +1,21 @@
 """Smooth rectifiers, whose slope rises from 0 to 1."""
 
-from functools import partial
-from math import inf
-
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
 from fastact.expr.elementary import keep_nan, odd
 from fastact.expr.exponentials import decay, times_power
-from fastact.expr.graph import Expr, at_least, at_most, clamp, fma, rarely, sqrt, where
+from fastact.expr.graph import (
+    Expr,
+    at_least,
+    at_most,
+    clamp,
+    exponent,
+    fma,
+    pow2,
+    rarely,
+    sqrt,
+    where,
+)
 from fastact.expr.logarithms import log1p_over_x, small_log1p
 
 
@@ -63,30 +71,30 @@ def squareplus(x: Expr, b: Expr = number(4.0, lowest=0)) -> tuple[Expr, ...]:
     >>> fa.squareplus(np.array([-1e20, 0.0]))
     array([1.e-20, 1.e+00])
     """
-    # Powers of 2 keep the squares in range.
-    room = 2.0 ** (x.format.max_exponent // 4)
-    is_tiny, is_huge = b < 1 / room**2, b > room**2
-    up = where(is_tiny, room, 1)
-    general = _squareplus(x, b, room, where(is_huge, 1 / room, up), up)
-    usual = _squareplus(x, b, room, 1, 1)[:2]
-    return *map(partial(rarely, where(is_tiny, inf, b) > room**2), general, usual), *general[2:]
-
-
-def _squareplus(
-    x: Expr, b: Expr, room: float, scale: Expr | float, up: Expr | float
-) -> tuple[Expr, ...]:
     format, size = x.format, abs(x)
-    short = at_most(size * scale, room**2)  # where x is cut short, b is nothing beside it
-    root = sqrt(fma(short, short, b * scale * scale)) * (1 / scale)
-    root = at_least(root, at_least(size, 2.0**format.min_exponent))  # the last is for x = b = 0
-    # As with gelu, f(x) = x + f(-x), and f(-size) = b / (2 (root + size)) does not cancel.
-    lifted, quarter = b * up / fma(root, 0.5, 0.5 * size), 0.25 / up
-    slope = lifted / root * quarter
-    bend = b * up / root / root / root
-    second = bend * (2 * quarter)
-    third = at_most(size, format.largest) / root * bend * (-6 * quarter / root)
-    value = fma(lifted, quarter, at_least(x, 0))
-    return value, where(x > 0, 1 - slope, slope), second, odd(x, third)
+    # Powers of 2 keep every step in range. Past `end` units of sqrt(b), the slope is 0 or 1.
+    half = (format.max_exponent + format.precision) // 2
+    doublings = at_least(exponent(sqrt(b)), -half)
+    unit, end = pow2(doublings), 2.0 ** (half + 1)
+    shrink = 2.0 ** -(format.max_exponent // 4 + format.precision)
+    scale, lift = shrink * pow2(-doublings), 16 * end * at_most(unit, 1)
+    z, c = size * scale, b * scale * scale
+    short = at_most(z, end * shrink)
+    square = fma(short, short, at_least(c, shrink**2 / 4))  # the floor is for x = b = 0
+    root = sqrt(square)
+    # As with gelu, f(x) = x + f(-x). There the slope is b / (2 root (root + size)), which does not
+    # cancel, and the value is that times the root: one division gives both.
+    lifted = c * lift * 0.5 / fma(root, fma(z, 2, -short), square)
+    value, slope = fma(lifted, root * (1 / (scale * lift)), at_least(x, 0)), lifted * (1 / lift)
+    whole = at_least(root * (1 / scale), size)
+    sine, cosine = sqrt(b) / whole, at_most(size, format.largest) / whole
+    rate = sine / whole
+    return (
+        value,
+        where(x > 0, 1 - slope, slope),
+        0.5 * sine * rate,
+        odd(x, -1.5 * cosine * rate * rate),
+    )
 
 
 @elementwise()

@@ -25,7 +25,8 @@ def widened(vectors: Vectors, bits: ir.Value, half: str) -> ir.Value:
     builder, integers = vectors.builder, vectors.integers
     if half == "float16":
         halves = builder.bitcast(bits, ir.VectorType(ir.HalfType(), vectors.lanes))
-        return builder.fpext(halves, vectors.type)
+        # Without the fence LLVM picks among the halves, and converts again after each pick.
+        return vectors.math("arithmetic.fence", builder.fpext(halves, vectors.type))
     return builder.bitcast(builder.shl(builder.zext(bits, integers), integers(16)), vectors.type)
 
 

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import I8, I16, Values
 from fastact.backends.numba import halves
-from fastact.backends.numba.part_registers import load_first, store_first
+from fastact.backends.numba.runs import load_run, store_run
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.vectors import Vectors, takes_a_branch
 from fastact.expr.graph import Expr, in_order
@@ -25,10 +25,12 @@ CACHE_LINE, PAGE = 64, 4096
 
 
 class Span(NamedTuple):
-    """The columns that one step covers: for each register, the first, and any limit on them."""
+    """The columns that one step covers."""
 
     starts: list[ir.Value]
-    counts: list[ir.Value | None]
+    """Of each register, one after another."""
+    left: ir.Value | None = None
+    """The columns that are left, if they may not fill the registers."""
     escape: ir.Block | None = None
     """Where to go rather than take a branch: to a loop that does the step again, with branches."""
 
@@ -97,18 +99,17 @@ class Sweep:
         if straight_first:
             escape = builder.append_basic_block()
             with counting(builder, self.whole, step=size) as column:
-                yield Span(self.starts(column, REGISTERS), [None] * REGISTERS, escape)
+                yield Span(self.starts(column, REGISTERS), escape=escape)
                 builder.store(builder.add(column, column.type(size)), reached)
             builder.branch(escape)
             builder.position_at_end(escape)
         with counting(builder, self.whole, builder.load(reached), size) as column:
-            yield Span(self.starts(column, REGISTERS), [None] * REGISTERS)
+            yield Span(self.starts(column, REGISTERS))
 
     def tail_spans(self) -> Iterator[Span]:
         builder, columns = self.builder, self.tile.columns
         with counting(builder, columns, self.whole, TAIL_REGISTERS * self.vectors.lanes) as column:
-            starts = self.starts(column, TAIL_REGISTERS)
-            yield Span(starts, [builder.sub(columns, start) for start in starts])
+            yield Span(self.starts(column, TAIL_REGISTERS), builder.sub(columns, column))
 
     def starts(self, column: ir.Value, registers: int) -> list[ir.Value]:
         lanes = self.vectors.lanes
@@ -133,23 +134,13 @@ class Sweep:
                 stored = halves.high_halves(vectors, stored)
             elif operand.half:
                 stored = halves.narrowed(vectors, stored, operand.half, self.any_nan)
-            for column, count, value in zip(span.starts, span.counts, stored, strict=True):
-                if count is None:
-                    vectors.store(builder.gep(start, [column]), value)
-                else:
-                    store_first(vectors, builder.gep(start, [column]), value, count)
+            store_run(vectors, builder.gep(start, span.starts[:1]), stored, span.left)
         return values
 
     def load(self, operand: Operand, line: ir.Value, span: Span, is_mask: bool) -> list[ir.Value]:
         builder, vectors = self.builder, self.vectors
         element = I8 if is_mask else I16 if operand.half else vectors.scalar
         start, vector = operand.line(builder, line, element), ir.VectorType(element, vectors.lanes)
-
-        def fetched(column: ir.Value, count: ir.Value | None) -> ir.Value:
-            address = builder.gep(start, [column])
-            if count is None:
-                return vectors.load(address, vector)
-            return load_first(vectors, address, vector, count)
 
         def converted(stored: ir.Value) -> ir.Value:
             return halves.widened(vectors, stored, operand.half) if operand.half else stored
@@ -161,13 +152,16 @@ class Sweep:
                 value = converted(vectors.splat(builder.load(start, align=1)))
                 registers.write([value] * len(span.starts))
             with contiguous:
-                registers.write(map(converted, map(fetched, span.starts, span.counts)))
+                first = builder.gep(start, span.starts[:1])
+                registers.write(
+                    map(converted, load_run(vectors, first, vector, len(span.starts), span.left))
+                )
         loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
 
     def prefetch(self, line: ir.Value, span: Span, ahead: dict[Operand, ir.Value]) -> None:
         """For each of these operands, so many bytes on."""
-        for operand, distance in ahead.items() if span.counts[0] is None else ():
+        for operand, distance in ahead.items() if span.left is None else ():
             start = operand.line(self.builder, line, I16 if operand.half else self.vectors.scalar)
             for column in span.starts[:: CACHE_LINE // self.register_bytes(operand)]:
                 self.vectors.prefetch(self.builder.gep(start, [column]), distance)

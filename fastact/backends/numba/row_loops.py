@@ -10,6 +10,7 @@ from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import I32, Values, larger, smaller
 from fastact.backends.llvm.totals import PLAIN_TERMS, Parts
 from fastact.backends.numba.loops import CACHE_LINE, Span, Sweep, spread
+from fastact.backends.numba.runs import masks
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.totals import gathered, total_for
 from fastact.backends.numba.vectors import Vectors
@@ -138,17 +139,13 @@ class RowSweep(Sweep):
     def terms(self, line: ir.Value, span: Span, known: Values) -> Values:
         """Take a step. Returns each reduction's terms."""
         vectors, values = self.vectors, self.step(line, span, known)
-
-        def within_span(node: Expr) -> Iterator[ir.Value]:
-            nothing = vectors.type(self.totals[node].identity)
-            for count, term in zip(span.counts, values[node.args[0]], strict=True):
-                yield (
-                    self.builder.select(vectors.first_lanes(count), term, nothing)
-                    if count
-                    else term
-                )
-
-        return {node: list(within_span(node)) for node in self.sweep.reductions}
+        terms = {node: values[node.args[0]] for node in self.sweep.reductions}
+        if span.left is not None:
+            within = masks(vectors, span.left, len(span.starts))
+            for node, own in terms.items():
+                nothing = [vectors.type(self.totals[node].identity)] * len(own)
+                terms[node] = list(map(self.builder.select, within, own, nothing))
+        return terms
 
     def add(self, node: Expr, accumulator: Variables, terms: list[ir.Value]) -> None:
         total = self.totals[node]

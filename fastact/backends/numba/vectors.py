@@ -112,11 +112,6 @@ class Vectors(Scalars):
         alone = self.builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, I32(0))
         return self.shuffle(alone, alone, [0] * self.lanes)
 
-    def first_lanes(self, count: ir.Value) -> ir.Value:
-        """The mask of the first `count` lanes. It must fit in 32 bits."""
-        counts = self.splat(self.builder.trunc(count, I32))
-        return self.builder.icmp_signed("<", counts.type(list(range(self.lanes))), counts)
-
     def load(self, address: ir.Value, vector: ir.Type) -> ir.Value:
         return self.builder.load(self.builder.bitcast(address, vector.as_pointer()), align=1)
 

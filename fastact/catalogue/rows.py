@@ -83,21 +83,20 @@ def _log_backward(dy: Expr, logits: Expr) -> Expr:
 
 
 def _log_backward_from_output(dy: Expr, y: Expr) -> Expr:
-    e, leads, room = exp_of_negative(at_most(y, 0)), y > -0.5, _room(y)
+    e, room = exp_of_negative(at_most(y, 0)), _room(y)
     power, excess = e.apart
 
     def gradient(dy: Expr, lead: Expr, rest: Expr) -> Expr:
         """dy - exp(y) * (lead + rest). A dominant entry's dy is `lead`, and cancels exactly."""
         return fma(-power, fma(excess, lead + rest, rest), fma(-power, lead, dy))
 
-    lead, rest = _sums_apart(leads, dy)
-    # Summing it again, shrunk in case it overflows, spares a pass to find the size of dy.
-    small = dy * (1 / room)
-    small_lead, small_rest = lead * (1 / room), _sums_apart(leads, small)[1]
-    total, is_empty = small_lead + small_rest, equal(row_max(y), -inf)
-    finite = gradient(small, small_lead, small_rest) * room
-    general = where(abs(total) < inf, finite, dy - weigh(e.value, total))
-    general = where(is_empty, keep_nan(y, 0), general)
+    lead, rest = _sums_apart(y > -0.5, dy)  # only one share can be so large
+    # A shrunk sum stands in where those overflow. That spares a pass to find the size of dy.
+    small, small_lead, small_rest = (value * (1 / room) for value in (dy, lead, rest))
+    total, is_empty = row_sum(small), equal(row_max(y), -inf)
+    split = gradient(small, small_lead, small_rest)
+    general = where(abs(small_lead + small_rest) < inf, split, small - weigh(e.value, total))
+    general = where(is_empty, keep_nan(y, 0), general * room)
     size = where(is_empty, inf, abs(lead) + abs(rest))
     return rarely(fails(size < room), general, gradient(dy, lead, rest))
 

@@ -71,7 +71,7 @@ def squareplus(x: Expr, b: Expr = number(4.0, lowest=0)) -> tuple[Expr, ...]:
     >>> fa.squareplus(np.array([-1e20, 0.0]))
     array([1.e-20, 1.e+00])
     """
-    format, size = x.format, abs(x)
+    format, size, b = x.format, abs(x), abs(b)  # which may be -0
     # Powers of 2 keep every step in range. Past `end` units of sqrt(b), the slope is 0 or 1.
     half = (format.max_exponent + format.precision) // 2
     doublings = at_least(exponent(sqrt(b)), -half)

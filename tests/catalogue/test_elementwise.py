@@ -163,3 +163,14 @@ def test_an_odd_function_has_the_sign_of_x_at_zero_too(f, dtype):
     x = np.array([0, np.finfo(dtype).smallest_subnormal, 1e-20, 0.3, 50, np.inf], dtype)
     assert not np.signbit(f(x)).any()
     assert f(-x).tobytes() == (-f(x)).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("f", "name"),
+    [(f, n.name) for f in fa.activations.values() for n in f._definition.numbers if n.allows(0)],
+    ids=str,
+)
+def test_a_parameter_of_negative_zero_acts_as_zero(f, name, dtype):
+    x = np.array([-np.inf, -3, -1e-9, 0, 0.5, 7, np.inf], dtype)
+    found, expected = (f.value_and_grad(x, order=3, **{name: zero}) for zero in (-0.0, 0.0))
+    assert_array_equal(found, expected)

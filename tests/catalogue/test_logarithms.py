@@ -141,6 +141,12 @@ def test_backward_takes_a_dy_of_any_size(source, dtype):
         assert_allclose(dx, expected, rtol=2e-5)
 
 
+def test_backward_takes_y_as_given_though_its_shares_add_up_to_more_than_one(dtype):
+    for size in (1, 0.9 * float(np.finfo(dtype).max)):
+        dx = fa.log_softmax.backward(np.full(2, size, dtype), y=np.full(2, -0.125, dtype))
+        assert_allclose(dx, size * (1 - 2 * np.exp(-0.125)), rtol=1e-6)
+
+
 def test_backward_from_y_keeps_nan():
     assert np.isnan(fa.log_softmax.backward([1, 2], y=[nan, nan])).all()
     assert_array_equal(

@@ -43,7 +43,8 @@ cdef class Compiled:
         self.code = selection.compiler().compile_kernel(program, across, halves)
         self.halves = sum([1 << operand for operand in halves])
         self.kernel.run = <Routine><size_t>self.code.address
-        transposer, self.kernel.transposed_size = getattr(self.code, "transposer", (0, 0))
+        transposer, size, side = getattr(self.code, "transposer", (0, 0, 0))
+        self.kernel.transposed_size, self.kernel.shortest_side = size, side
         self.kernel.transposer = <Routine><size_t>transposer
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)

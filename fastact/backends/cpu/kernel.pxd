@@ -40,10 +40,10 @@ ctypedef void (*Routine)(Tile *, void *context) noexcept nogil
 cdef struct Kernel:
     Routine run
     void *context
-    # NULL, or it writes each column of one operand as a line of the next. It needs 16 bytes
-    # each way.
+    # NULL, or it writes each column of one operand as a line of the next.
     Routine transposer
     int transposed_size  # of the items that it moves
+    int shortest_side  # of a tile that it takes
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

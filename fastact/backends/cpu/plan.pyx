@@ -127,7 +127,7 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
 cdef inline Py_ssize_t short_row_length(Job *job, Axis *between, Axis *within) noexcept nogil:
     """Outputs do not count, so that a value is summed the same way with its gradient or without."""
     cdef int index, dense = 1
-    if within.length % 16 == 0:  # other lengths have costly tails
+    if within.length % 16 == 0:  # at other lengths a row's tail costs more than another transpose
         for index in range(1, job.inputs):
             dense += between.strides[index] != 0 and within.strides[index] != 0
     return min(SHORT_ROW_BYTES // (dense * job.operands[job.inputs].item.size), STEP)

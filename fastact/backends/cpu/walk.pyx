@@ -316,7 +316,7 @@ cdef bint transposed(Walker *walker, int operand, bint inwards) noexcept nogil:
         walker.kernel.transposer
         and is_as_wanted(own)
         and own.item.size == block.at.line_stride == size
-        and min(block.lines, block.columns) >= max(16 // size, NARROW + 1)
+        and min(block.lines, block.columns) >= max(walker.kernel.shortest_side, NARROW + 1)
     ):
         return False
     tile.lines = block.columns if inwards else block.lines

@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 from fastact.backends.numba.loops import Sweep
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
-from fastact.backends.numba.transposing import emit_transposer
+from fastact.backends.numba.transposing import SIDE_BYTES, emit_transposer
 from fastact.backends.numba.vectors import Vectors, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
@@ -26,8 +26,8 @@ class Compiled(NamedTuple):
     address: int
     owner: Any
     context: int = 0
-    transposer: tuple[int, int] = (0, 0)
-    """Its address, and the size of the items that it moves."""
+    transposer: tuple[int, int, int] = (0, 0, 0)
+    """Its address, the size of the items that it moves, and the shortest side that it takes."""
 
 
 def instruction_set() -> str:
@@ -48,7 +48,8 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     if not across:
         return compiled
     size = 2 if halves else program.format.bits // 8
-    return compiled._replace(transposer=(_transposer(program.format, size).address, size))
+    address = _transposer(program.format, size).address
+    return compiled._replace(transposer=(address, size, SIDE_BYTES // size))
 
 
 @cache

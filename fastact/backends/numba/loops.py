@@ -16,11 +16,10 @@ from fastact.expr.graph import Expr, in_order
 from fastact.expr.program import Pass, Program
 
 REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills the longer formulas.
-TAIL_REGISTERS = 2  # one alone waits on its own latency, and takes as long
+TAIL_REGISTERS = 2  # as `store_run` needs. One alone waits on its own latency, and takes as long.
 LONG_COPY = 4096
-AHEAD = (
-    4096  # bytes to prefetch. Out of the cache, it takes gelu from 0.65 to 0.95 of a copy's speed.
-)
+# Bytes to prefetch. Out of the cache, that takes gelu from 0.65 to 0.95 of a copy's speed.
+AHEAD = 4096
 CACHE_LINE, PAGE = 64, 4096
 
 

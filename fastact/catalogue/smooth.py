@@ -71,7 +71,7 @@ def squareplus(x: Expr, b: Expr = number(4.0, lowest=0)) -> tuple[Expr, ...]:
     >>> fa.squareplus(np.array([-1e20, 0.0]))
     array([1.e-20, 1.e+00])
     """
-    format, size, b = x.format, abs(x), abs(b)  # which may be -0
+    format, size, b = x.format, abs(x), abs(b)  # b may be -0
     # Powers of 2 keep every step in range. Past `end` units of sqrt(b), the slope is 0 or 1.
     half = (format.max_exponent + format.precision) // 2
     doublings = at_least(exponent(sqrt(b)), -half)
@@ -83,7 +83,8 @@ def squareplus(x: Expr, b: Expr = number(4.0, lowest=0)) -> tuple[Expr, ...]:
     square = fma(short, short, at_least(c, shrink**2 / 4))  # the floor is for x = b = 0
     root = sqrt(square)
     # As with gelu, f(x) = x + f(-x). There the slope is b / (2 root (root + size)), which does not
-    # cancel, and the value is that times the root: one division gives both.
+    # cancel, and the value is that times the root: one division gives both. With b just over
+    # a power of 4 and x near 0, the roundings leave no room for another under 3.5 ULP.
     lifted = c * lift * 0.5 / fma(root, fma(z, 2, -short), square)
     value, slope = fma(lifted, root * (1 / (scale * lift)), at_least(x, 0)), lifted * (1 / lift)
     whole = at_least(root * (1 / scale), size)

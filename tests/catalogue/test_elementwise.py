@@ -136,6 +136,11 @@ def test_the_hardest_known_slopes_of_gelus_tanh_form():
     assert_within(5, ulps(fa.gelu.grad(x, "tanh"), exact), x)
 
 
+def test_the_hardest_known_value_of_squareplus():
+    setting, x = Setting("squareplus", {"b": 1.0036218}), np.float32([-0.005965242])
+    assert_within(3.5, ulps(fa.squareplus(x, **setting.parameters), setting.exact(x)[0]), x)
+
+
 def test_extreme_thresholds():
     assert fa.relu(1e300, 1e308, None, 1e300) == 0
     assert fa.step([1e308, np.inf], np.inf, 0.5).tolist() == [0, 0.5]

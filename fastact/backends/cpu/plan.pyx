@@ -51,10 +51,9 @@ cdef inline void at_least_one_axis(Course *course) noexcept nogil:
 cdef inline void avoid_tiny_tiles(Job *job, Plan *plan) noexcept nogil:
     """If the two nearest axes hold little, tile a longer one. The nearer then go round within it."""
     cdef Axis *between = plan.between.axes[0]
-    cdef Py_ssize_t most = TINY_ROWS if job.has_rows else TINY_ELEMENTS
+    if between.length * plan.within.axes[0].length > (TINY_ROWS if job.has_rows else TINY_ELEMENTS):
+        return
     if between == job.axes and between.length >= SHORT_ACROSS:  # its lanes need no staging
-        most = TINY_ELEMENTS
-    if between.length * plan.within.axes[0].length > most:
         return
     tile_the_longest(&plan.between)
     if tiled_axis(&plan.between).length * plan.within.axes[0].length < TINY_ELEMENTS:

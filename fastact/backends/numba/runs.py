@@ -1,7 +1,7 @@
 """Load and store a run of registers: all of it, or the first `count` lanes and no other memory.
 
-Where masks are slow or missing, those lanes move in pieces, one for each bit of the count. A masked
-store takes Zen 3 twice as long as that.
+Where masks are slow or missing, those lanes move in pieces, one for each bit of the count. On
+Zen 3, masked stores make short lines take twice as long.
 """
 
 from collections.abc import Iterator

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 from functools import partial
-from itertools import batched
+from itertools import batched, chain
 
 from llvmlite import ir
 
@@ -11,6 +11,7 @@ from fastact.backends.numba.scalars import mangled
 from fastact.backends.numba.vectors import Vectors
 from fastact.expr.graph import Expr, in_order
 
+HIGH = -1 << 16  # the half of a float32 that is a bfloat16
 _SHORT_CONSTANTS = {n / 2 for n in range(-256, 257)}  # the usual ones of those with 8 bits
 
 
@@ -19,15 +20,6 @@ class _BFloat16(ir.Type):  # type: ignore[misc]
 
     def _to_string(self) -> str:
         return "bfloat"
-
-
-def widened(vectors: Vectors, bits: ir.Value, half: str) -> ir.Value:
-    builder, integers = vectors.builder, vectors.integers
-    if half == "float16":
-        halves = builder.bitcast(bits, ir.VectorType(ir.HalfType(), vectors.lanes))
-        # Without the fence LLVM picks among the halves, and converts again after each pick.
-        return vectors.math("arithmetic.fence", builder.fpext(halves, vectors.type))
-    return builder.bitcast(builder.shl(builder.zext(bits, integers), integers(16)), vectors.type)
 
 
 def needs_rounding(result: Expr, inputs: Container[Expr], skips_rare: bool) -> bool:
@@ -50,45 +42,82 @@ def needs_rounding(result: Expr, inputs: Container[Expr], skips_rare: bool) -> b
     return result not in exact
 
 
-def narrowed(vectors: Vectors, values: list[ir.Value], half: str, any_nan: bool) -> list[ir.Value]:
-    """For an even number of registers. Unless `any_nan`, a NaN's low 16 bits must be 0."""
-    builder, shorts = vectors.builder, ir.VectorType(I16, vectors.lanes)
-    if half == "float16":
-        halves = ir.VectorType(ir.HalfType(), vectors.lanes)
-        return [builder.bitcast(builder.fptrunc(value, halves), shorts) for value in values]
+class Halves:
+    """Takes an even number of registers at a time."""
 
-    def exactly() -> list[ir.Value]:
-        return high_halves(vectors, [_rounded(vectors, value, any_nan) for value in values])
+    def __init__(self, vectors: Vectors, any_nan: bool, may_reorder: bool) -> None:
+        """Unless `any_nan`, a NaN's low 16 bits must be 0."""
+        self.vectors, self.builder, self.any_nan = vectors, vectors.builder, any_nan
+        self.has_instruction = "+avx512bf16" in vectors.features
+        self.alternates = may_reorder and not self.has_instruction
+        """Whether two registers take turns at bfloat16s. That needs no shuffles, and saves 25%."""
 
-    if "+avx512bf16" not in vectors.features:
-        return exactly()
-    # The instruction flushes subnormal numbers.
-    brains, flags = (ir.VectorType(kind, vectors.lanes) for kind in (_BFloat16(), ir.IntType(1)))
-    quick = (vectors.call("llvm.x86.avx512bf16.cvtneps2bf16.512", brains, v) for v in values)
-    is_in = partial(vectors.call, f"llvm.is.fpclass.{mangled(vectors.type)}", flags)
-    subnormal = [is_in(value, I32(0b10010000)) for value in values]
-    return vectors.if_any(subnormal, exactly, [builder.bitcast(v, shorts) for v in quick])
+    def widened(self, registers: list[ir.Value], half: str) -> list[ir.Value]:
+        builder, vectors, integers = self.builder, self.vectors, self.vectors.integers
+        if half == "float16":
+            halves = (builder.bitcast(bits, self._vector(ir.HalfType())) for bits in registers)
+            # Without the fence LLVM picks among the halves, and converts again after each pick.
+            return [
+                vectors.math("arithmetic.fence", builder.fpext(h, vectors.type)) for h in halves
+            ]
+        if self.alternates:
+            pairs = (builder.bitcast(pair, integers) for pair in self._joined(registers))
+            both = ((builder.shl(p, integers(16)), builder.and_(p, integers(HIGH))) for p in pairs)
+            wide = list(chain.from_iterable(both))
+        else:
+            wide = [builder.shl(builder.zext(bits, integers), integers(16)) for bits in registers]
+        return [builder.bitcast(bits, vectors.type) for bits in wide]
 
+    def narrowed(self, values: list[ir.Value], half: str) -> list[ir.Value]:
+        builder, vectors, shorts = self.builder, self.vectors, self._vector(I16)
+        if half == "float16":
+            halves = (builder.fptrunc(value, self._vector(ir.HalfType())) for value in values)
+            found = [builder.bitcast(each, shorts) for each in halves]
+            # On Zen 3, converting straight into memory takes twice as long.
+            return [vectors.hidden(v, "v") for v in found] if "+avx" in vectors.features else found
 
-def high_halves(vectors: Vectors, values: list[ir.Value]) -> list[ir.Value]:
-    """Two registers take as many instructions to pack as one."""
-    builder, integers, lanes = vectors.builder, vectors.integers, list(range(2 * vectors.lanes))
-    shifted = (builder.lshr(builder.bitcast(value, integers), integers(16)) for value in values)
-    pairs = (
-        builder.trunc(vectors.shuffle(a, b, lanes), ir.VectorType(I16, len(lanes)))
-        for a, b in batched(shifted, 2)
-    )
-    return [
-        vectors.shuffle(p, p, list(own)) for p in pairs for own in batched(lanes, vectors.lanes)
-    ]
+        def exactly() -> list[ir.Value]:
+            return self.truncated(list(map(self._rounded, values)))
 
+        if not self.has_instruction:
+            return exactly()
+        # The instruction flushes subnormal numbers.
+        brains, flags = self._vector(_BFloat16()), self._vector(ir.IntType(1))
+        quick = (vectors.call("llvm.x86.avx512bf16.cvtneps2bf16.512", brains, v) for v in values)
+        is_in = partial(vectors.call, f"llvm.is.fpclass.{mangled(vectors.type)}", flags)
+        subnormal = [is_in(value, I32(0b10010000)) for value in values]
+        return vectors.if_any(subnormal, exactly, [builder.bitcast(v, shorts) for v in quick])
 
-def _rounded(vectors: Vectors, value: ir.Value, any_nan: bool) -> ir.Value:
-    """Bits whose high half is the nearest bfloat16, with ties to even."""
-    builder, integers = vectors.builder, vectors.integers
-    bits = builder.bitcast(value, integers)
-    is_odd = builder.and_(builder.lshr(bits, integers(16)), integers(1))
-    rounded = builder.add(builder.add(bits, integers(0x7FFF)), is_odd)
-    if any_nan:
-        return builder.select(vectors.spellings["isnan"](value), integers(-1), rounded)
-    return rounded
+    def truncated(self, values: list[ir.Value]) -> list[ir.Value]:
+        """To bfloat16. Two registers take as many instructions to pack as one."""
+        builder, integers, lanes = self.builder, self.vectors.integers, self.vectors.lanes
+        bits = [builder.bitcast(value, integers) for value in values]
+        shorts = ir.VectorType(I16, 2 * lanes)
+        if self.alternates:
+            words = (
+                builder.or_(builder.lshr(even, integers(16)), builder.and_(odd, integers(HIGH)))
+                for even, odd in batched(bits, 2)
+            )
+            pairs = [builder.bitcast(each, shorts) for each in words]
+        else:
+            shifted = [builder.lshr(each, integers(16)) for each in bits]
+            pairs = [builder.trunc(pair, shorts) for pair in self._joined(shifted)]
+        halves = list(map(list, batched(range(2 * lanes), lanes)))
+        return [self.vectors.shuffle(pair, pair, own) for pair in pairs for own in halves]
+
+    def _rounded(self, value: ir.Value) -> ir.Value:
+        """Bits whose high half is the nearest bfloat16, with ties to even."""
+        builder, integers = self.builder, self.vectors.integers
+        bits = builder.bitcast(value, integers)
+        is_odd = builder.and_(builder.lshr(bits, integers(16)), integers(1))
+        rounded = builder.add(builder.add(bits, integers(0x7FFF)), is_odd)
+        if self.any_nan:
+            return builder.select(self.vectors.spellings["isnan"](value), integers(-1), rounded)
+        return rounded
+
+    def _joined(self, registers: list[ir.Value]) -> list[ir.Value]:
+        lanes = list(range(2 * self.vectors.lanes))
+        return [self.vectors.shuffle(a, b, lanes) for a, b in batched(registers, 2)]
+
+    def _vector(self, element: ir.Type) -> ir.VectorType:
+        return ir.VectorType(element, self.vectors.lanes)

@@ -8,7 +8,7 @@ from numba.core import cgutils
 
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import I8, I16, Values
-from fastact.backends.numba import halves
+from fastact.backends.numba.halves import Halves, needs_rounding
 from fastact.backends.numba.runs import load_run, store_run
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.vectors import Vectors, takes_a_branch
@@ -40,7 +40,9 @@ class Sweep:
         self.operands = {i: tile.operand(i) for i in [*sweep.loads.values(), *sweep.stores]}
         # Arithmetic passes a NaN's payload on or makes a short one, so a long one must be loaded.
         loads = (i for each in program.passes for i in each.loads.values())
-        self.any_nan = not all(tile.operand(i).half for i in loads)
+        any_nan = not all(tile.operand(i).half for i in loads)
+        is_all_bfloat16 = all(operand.half == "bfloat16" for operand in self.operands.values())
+        self.halves = Halves(vectors, any_nan, is_all_bfloat16 and not program.reductions)
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         over = self.builder.urem(tile.columns, tile.columns.type(REGISTERS * vectors.lanes))
         self.whole = self.builder.sub(tile.columns, over)
@@ -80,8 +82,7 @@ class Sweep:
                 self.elementwise()
             with by_library, counting(builder, self.tile.lines) as line:
                 pointers = (operand.line(builder, line, scalar) for operand in (target, source))
-                size = 2 if target.half else self.vectors.format.bits // 8
-                cgutils.raw_memmove(builder, *pointers, self.tile.columns, size)
+                cgutils.raw_memmove(builder, *pointers, self.tile.columns, self.item_size(target))
 
     def spans(self, straight_first: bool = False) -> Iterator[Span]:
         """Yields inside each of the loops that between them cover a line."""
@@ -127,12 +128,12 @@ class Sweep:
         for index, node in self.sweep.stores.items():
             operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)
-            if operand.half == "bfloat16" and not halves.needs_rounding(
+            if operand.half == "bfloat16" and not needs_rounding(
                 node, self.half_inputs, skips_rare=span.escape is not None
             ):
-                stored = halves.high_halves(vectors, stored)
+                stored = self.halves.truncated(stored)
             elif operand.half:
-                stored = halves.narrowed(vectors, stored, operand.half, self.any_nan)
+                stored = self.halves.narrowed(stored, operand.half)
             store_run(vectors, builder.gep(start, span.starts[:1]), stored, span.left)
         return values
 
@@ -141,32 +142,33 @@ class Sweep:
         element = I8 if is_mask else I16 if operand.half else vectors.scalar
         start, vector = operand.line(builder, line, element), ir.VectorType(element, vectors.lanes)
 
-        def converted(stored: ir.Value) -> ir.Value:
-            return halves.widened(vectors, stored, operand.half) if operand.half else stored
+        def converted(stored: list[ir.Value]) -> list[ir.Value]:
+            return self.halves.widened(stored, operand.half) if operand.half else stored
 
         registers = Variables.new(builder, [vector if is_mask else vectors.type] * len(span.starts))
         # A branch that always goes the same way is cheaper than a kernel for each broadcast.
         with builder.if_else(operand.repeats) as (repeated, contiguous):
             with repeated:
-                value = converted(vectors.splat(builder.load(start, align=1)))
-                registers.write([value] * len(span.starts))
+                value = vectors.splat(builder.load(start, align=1))
+                registers.write(converted([value] * len(span.starts)))
             with contiguous:
                 first = builder.gep(start, span.starts[:1])
                 registers.write(
-                    map(converted, load_run(vectors, first, vector, len(span.starts), span.left))
+                    converted(load_run(vectors, first, vector, len(span.starts), span.left))
                 )
         loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
 
     def prefetch(self, line: ir.Value, span: Span, ahead: dict[Operand, ir.Value]) -> None:
         """For each of these operands, so many bytes on."""
+        lanes = self.vectors.lanes
         for operand, distance in ahead.items() if span.left is None else ():
             start = operand.line(self.builder, line, I16 if operand.half else self.vectors.scalar)
-            for column in span.starts[:: CACHE_LINE // self.register_bytes(operand)]:
+            for column in span.starts[:: CACHE_LINE // (lanes * self.item_size(operand))]:
                 self.vectors.prefetch(self.builder.gep(start, [column]), distance)
 
-    def register_bytes(self, operand: Operand) -> int:
-        return self.vectors.lanes * (2 if operand.half else self.vectors.format.bits // 8)
+    def item_size(self, operand: Operand) -> int:
+        return 2 if operand.half else self.vectors.format.bits // 8
 
 
 def spread(values: dict[Expr, ir.Value], registers: list[ir.Value]) -> Values:

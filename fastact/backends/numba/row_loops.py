@@ -111,7 +111,8 @@ class RowSweep(Sweep):
         builder, upcoming = self.builder, self.tile.upcoming[: len(self.wanted_soon)]
         if not upcoming:
             return
-        size, done = len(span.starts) * self.register_bytes(self.operands[0]), builder.load(fetched)
+        size = len(span.starts) * self.vectors.lanes * self.item_size(self.operands[0])
+        done = builder.load(fetched)
         with builder.if_then(cgutils.is_not_null(builder, upcoming[0])):
             for start in upcoming:
                 for offset in range(0, size, CACHE_LINE):

@@ -85,14 +85,16 @@ class Vectors(Scalars):
             self.builder.call(use, [register])
 
     def _pin(self, constant: float) -> ir.Value:
-        """Hidden from LLVM, which would rather make it anew in each turn of a loop than spill."""
+        """Or LLVM would make it anew in each turn of a loop, rather than spill."""
         builder, bits = self.builder, self.integers.element
-        hide = ir.InlineAsm(ir.FunctionType(bits, [bits]), "", "=r,0")
         with builder.goto_entry_block():
-            hidden = builder.call(
-                hide, [builder.bitcast(self.scalar(constant), bits)], attrs=("readnone", "nounwind")
-            )
+            hidden = self.hidden(builder.bitcast(self.scalar(constant), bits), "r")
             return self.splat(builder.bitcast(hidden, self.scalar))
+
+    def hidden(self, value: ir.Value, register_class: str) -> ir.Value:
+        """The value, in a register of this class, where LLVM cannot see how it was made."""
+        hide = ir.InlineAsm(ir.FunctionType(value.type, [value.type]), "", f"={register_class},0")
+        return self.builder.call(hide, [value], attrs=("readnone", "nounwind"))
 
     def scalef(self, x: ir.Value, n: ir.Value, *_: ir.Value) -> ir.Value:
         every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)

@@ -1,6 +1,6 @@
 """Trace a form, and cut its graph into passes at the row reductions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from fastact.expr.form import Form
@@ -28,7 +28,7 @@ class Pass(NamedTuple):
         roots = [*self.stores.values(), *(node.args[0] for node in self.reductions)]
         known = {*self.loads, *self.per_row}
         nodes = in_order(roots, known, lean=True)
-        return sum(bool(node.args) and node.op != "seam" for node in nodes)
+        return sum(node.op != "seam" for node in _built_on(self.loads, nodes, known) - known)
 
 
 class Program(NamedTuple):
@@ -88,14 +88,16 @@ def _sweep(
     needed = in_order(roots, leaves)
     loads = {node: in_memory[node] for node in needed if node in in_memory or node.op == "input"}
     earlier = [node for node in needed if node.op in (*REDUCTIONS, "remainder")]
-
-    def built_on(sources: Iterable[Expr]) -> set[Expr]:
-        found = set(sources)
-        for node in needed:
-            if node not in leaves and not found.isdisjoint(node.args):
-                found.add(node)
-        return found
-
-    steady = {node for node in built_on(earlier) - built_on(loads) if node.op not in CONDITIONS}
+    own, shared = (_built_on(sources, needed, leaves) for sources in (loads, earlier))
+    steady = {node for node in shared - own if node.op not in CONDITIONS}
     per_row = [node for node in in_order(roots, leaves | steady) if node in steady]
     return Pass(loads, earlier, per_row, stores, reductions, once_per_row)
+
+
+def _built_on(sources: Iterable[Expr], nodes: list[Expr], leaves: Container[Expr]) -> set[Expr]:
+    """The sources, and those of the nodes that need them, looking no further than `leaves`."""
+    found = set(sources)
+    for node in nodes:
+        if node not in leaves and not found.isdisjoint(node.args):
+            found.add(node)
+    return found

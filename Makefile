@@ -25,8 +25,8 @@ demo: .venv/built
 test: .venv/built .venv/extra-test
 	$(PYTEST)
 	FASTACT_BACKEND=cython $(PYTEST) --ignore tests/dispatch/test_jit.py tests/catalogue tests/dispatch \
-		tests/backends/test_layouts.py tests/backends/test_memory.py tests/backends/test_threads.py tests/containers \
-		tests/guide/test_diagnosis.py tests/stress
+		tests/backends/test_layouts.py tests/backends/test_lookup.py tests/backends/test_memory.py \
+		tests/backends/test_threads.py tests/containers tests/guide/test_diagnosis.py tests/stress
 
 thorough: .venv/built .venv/extra-test
 	$(PYTEST) -m "(thorough or huge) and not gpu"
@@ -51,7 +51,8 @@ accuracy: .venv/built .venv/extra-test
 # Each builds a copy of its own. The Cython back end runs, because its loops are instrumented too.
 sanitize: .venv/built .venv/extra-test
 	$(call sanitized,address,asan,tests/backends/test_layouts.py tests/stress/test_properties.py \
-		tests/backends/test_threads.py tests/catalogue/test_losses.py tests/custom/test_decorator.py)
+		tests/backends/test_lookup.py tests/backends/test_threads.py tests/catalogue/test_losses.py \
+		tests/custom/test_decorator.py)
 	$(call sanitized,thread,tsan,tests/backends/test_threads.py)
 
 # Uses $(PYTHON) as it is, with no download. It needs the test and build packages, CuPy and PyTorch.

@@ -7,7 +7,7 @@ from fastact.backends.common.layout cimport Shape
 cdef class Binder:
     cdef readonly object form
     cdef tuple names, out_names
-    cdef unsigned optional, masks, indices, per_row  # a bit for each input
+    cdef unsigned optional, masks, indices, per_row, reread  # a bit for each input
     cdef int outputs, summed_to, row_output
     cdef bint has_axis, keepdims
 

@@ -26,6 +26,7 @@ cdef class Binder:
         self.outputs, self.has_axis, self.keepdims = form.outputs, form.has_axis, form.keepdims
         self.optional, self.masks = bits(form, form.optional), bits(form, form.masks)
         self.indices, self.per_row = bits(form, form.indices), bits(form, form.per_row)
+        self.reread = bits(form, form.reread)
         self.summed_to = form.inputs.index(form.summed_to) if form.summed_to else -1
         self.row_output = -1 if form.row_output is None else form.row_output
 

@@ -2,14 +2,16 @@ cimport cython
 
 from fastact.backends.common.binder cimport Binder
 from fastact.backends.cpu.kernel cimport Kernel
+from fastact.backends.cpu.lookup cimport Table
 
 
 @cython.final
 cdef class Compiled:
     cdef Kernel kernel
     cdef object code
-    cdef int cost  # of an element
-    cdef unsigned key, halves  # the second has a bit for each operand that it takes as a half type
+    cdef unsigned key
+    cdef bint is_slower_than_a_table
+    cdef Table table  # for the latest numbers
 
 
 cdef class Executor(Binder):
@@ -17,6 +19,5 @@ cdef class Executor(Binder):
     cdef readonly tuple origin
     cdef dict kernels
     cdef Compiled latest
-    cdef unsigned reread  # a bit for each of these inputs of the form
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis)

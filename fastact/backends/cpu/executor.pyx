@@ -10,7 +10,8 @@ from fastact.backends.common.binder cimport result_item
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
 from fastact.backends.common.layout cimport Shape, item_of
 from fastact.backends.common.overlap cimport check_apart
-from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine, Tile, TileOperand
+from fastact.backends.cpu.kernel cimport MAX_PASSES, Kernel, Pass, Routine, Tile, TileOperand
+from fastact.backends.cpu.lookup cimport new_table
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
 from fastact.backends.cpu.plan cimport Plan, make_plan
@@ -41,7 +42,7 @@ cdef class Compiled:
     def __init__(self, program, across, halves):
         assert len(program.passes) <= MAX_PASSES
         self.code = selection.compiler().compile_kernel(program, across, halves)
-        self.halves = sum([1 << operand for operand in halves])
+        self.kernel.halves = sum([1 << operand for operand in halves])
         self.kernel.run = <Routine><size_t>self.code.address
         transposer, size, side = getattr(self.code, "transposer", (0, 0, 0))
         self.kernel.transposed_size, self.kernel.shortest_side = size, side
@@ -54,14 +55,13 @@ cdef class Compiled:
             writes = sum([1 << operand for operand in sweep.stores])
             self.kernel.passes[index] = Pass(reads, writes, sweep.once_per_row)
             steps = sweep.steps + STEPS_PER_ACCESS * (len(sweep.loads) + len(sweep.stores))
-            self.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
+            self.kernel.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
 
 
 cdef class Executor(Binder):
     def __init__(self, form, adapt, origin):
         super().__init__(form)
         self.adapt, self.origin, self.kernels = adapt, origin, {}
-        self.reread = sum([1 << form.inputs.index(name) for name in form.reread])
 
     def __reduce__(self):
         return self.origin
@@ -194,9 +194,8 @@ cdef void convert_scalars(Job *job, tuple inputs, double *converted) noexcept:
 
 cdef int execute(Executor self, Job *job, double *numbers) except -1:
     cdef Plan plan
-    cdef fenv_t mode
     cdef Py_ssize_t rows = 1, length = 1
-    cdef int axis, index
+    cdef int axis
     for axis in range(job.ndim):
         if job.axes[axis].in_row:
             length *= job.axes[axis].length
@@ -210,22 +209,49 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
                 job.axes[axis].length = 0
     make_plan(job, &plan)
     compiled = kernel_for(self, job, plan.across)
-    if compiled.halves:
+    cdef Table table = None
+    # A smaller call would spend its time bringing the table into the cache.
+    if compiled.is_slower_than_a_table and rows * length >= GIL_FREE_SIZE:
+        table = table_for(self, compiled, job, numbers, rows * length)
+    cdef Kernel *kernel = &table.kernel if table is not None and table.is_full else &compiled.kernel
+    # Another library may have turned flushing on. A normal result can have a subnormal step.
+    return run_kernel(kernel, job, &plan, numbers, rows * length, flushes_to_zero())
+
+
+cdef Table table_for(Executor self, Compiled compiled, Job *job, double *numbers, Py_ssize_t size):
+    cdef Table table = compiled.table
+    cdef Job filling
+    cdef Plan plan
+    if table is None or not table.is_for(numbers):
+        table = compiled.table = new_table(numbers, len(self.form.numbers), self.outputs)
+    if table.falls_due(size):
+        filling = job[0]
+        table.prepare_filling(&filling)
+        make_plan(&filling, &plan)
+        run_kernel(&compiled.kernel, &filling, &plan, numbers, filling.axes[0].length, True)
+        table.is_full = True
+    return table
+
+
+cdef inline int run_kernel(
+    Kernel *kernel, Job *job, Plan *plan, double *numbers, Py_ssize_t size, bint resets_mode
+) except -1:
+    cdef fenv_t mode
+    cdef int index
+    if kernel.halves:
         for index in range(job.operand_count):
-            if compiled.halves >> index & 1:
+            if kernel.halves >> index & 1:
                 job.operands[index].wanted = result_item(job.operands[index].item)
-        make_plan(job, &plan)
-    cdef double worth = <double>rows * length * compiled.cost / WORK_PER_THREAD
+        make_plan(job, plan)
+    cdef double worth = <double>size * kernel.cost / WORK_PER_THREAD
     cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
-    # Another library may have turned this on. A normal result can have a subnormal step.
-    cdef bint flushes = flushes_to_zero()
-    if flushes:
+    if resets_mode:
         fegetenv(&mode)
         fesetenv(FE_DFL_ENV)
     try:
-        return walk(job, &plan, &compiled.kernel, numbers, rows * length, threads)
+        return walk(job, plan, kernel, numbers, size, threads)
     finally:
-        if flushes:
+        if resets_mode:
             fesetenv(&mode)
 
 
@@ -273,7 +299,13 @@ cdef Compiled compile_for(Executor self, Job *job, bint across, unsigned halves,
     program = trace(self.form, FLOAT64 if job.real_size == 8 else FLOAT32, names, parks)
     half = "bfloat16" if job.operands[job.inputs].item.kind == b"V" else "float16"
     operands = range(job.operand_count if selection.compiler().converts(half) else 0)
-    return Compiled(program, across, {index: half for index in operands if halves >> index & 1})
+    converted = {index: half for index in operands if halves >> index & 1}
+    cdef Compiled compiled = Compiled(program, across, converted)
+    if halves and job.inputs == 1 and self.outputs <= 2 and not program.reductions:
+        # A look-up takes about as long as a step and a half for each lane. So does staging.
+        steps = program.passes[0].steps
+        compiled.is_slower_than_a_table = not converted or steps >= 1.5 * compiled.code.lanes
+    return compiled
 
 
 cdef inline object returned(tuple results, tuple outs, int index):

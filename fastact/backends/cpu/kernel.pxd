@@ -44,6 +44,8 @@ cdef struct Kernel:
     Routine transposer
     int transposed_size  # of the items that it moves
     int shortest_side  # of a tile that it takes
+    unsigned halves  # a bit for each operand that it takes as a half type
+    int cost  # of an element: steps, times the bytes that they work on
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

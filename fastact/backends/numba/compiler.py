@@ -25,6 +25,7 @@ SIGNATURE = numba.void(numba.types.voidptr, numba.types.voidptr)
 class Compiled(NamedTuple):
     address: int
     owner: Any
+    lanes: int
     context: int = 0
     transposer: tuple[int, int, int] = (0, 0, 0)
     """Its address, the size of the items that it moves, and the shortest side that it takes."""
@@ -75,7 +76,7 @@ def _compile(
 
     # No cache=True: Numba's cache would not notice a changed formula, and needs a writable install.
     function = numba.cfunc(SIGNATURE)(lambda tile, context: run(tile, context))
-    return Compiled(function.address, function)
+    return Compiled(function.address, function, vector_bits(_features()) // format.bits)
 
 
 def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:

@@ -37,6 +37,13 @@ class Expr:
     def is_rare_choice(self) -> bool:
         return bool(self.detail == "rarely")
 
+    @property
+    def usual_args(self) -> tuple[Expr, ...]:
+        """Without a rare choice, and the values that only share a seam with the needed one."""
+        if self.op == "seam":
+            return (self.args[self.detail],)
+        return self.args[::2] if self.is_rare_choice else self.args
+
     def __add__(self, other: Value) -> Expr:
         return apply("add", self, other)
 
@@ -279,14 +286,12 @@ def in_order(roots: Iterable[Expr], known: Container[Expr] = (), lean: bool = Fa
     """The nodes that `roots` need, each after its arguments, looking no further than `known`.
 
     The longest chain comes first, so that the others run in its shadow. It saves gelu 12%.
-    If `lean`, it leaves out rare choices, and the values that only share a seam with a needed one.
+    If `lean`, it follows only `usual_args`.
     """
     order: dict[Expr, None] = {}
 
     def needs(node: Expr) -> tuple[Expr, ...]:
-        if lean and node.op == "seam":
-            return (node.args[node.detail],)
-        return node.args[::2] if lean and node.is_rare_choice else node.args
+        return node.usual_args if lean else node.args
 
     def depth(node: Expr) -> int:
         return needs(node)[0].depth if lean and node.op == "seam" else node.depth

@@ -25,10 +25,23 @@ class Pass(NamedTuple):
     @property
     def steps(self) -> int:
         """About how many instructions each element takes."""
+        return sum(node.op != "seam" for node in self._own_nodes())
+
+    @property
+    def longest_chain(self) -> int:
+        """How many of the steps must come one after another."""
+        lengths: dict[Expr, int] = {}
+        for node in self._own_nodes():
+            lengths[node] = (node.op != "seam") + max(lengths.get(a, 0) for a in node.usual_args)
+        return max(lengths.values(), default=0)
+
+    def _own_nodes(self) -> list[Expr]:
+        """What is computed for each element, in order."""
         roots = [*self.stores.values(), *(node.args[0] for node in self.reductions)]
         known = {*self.loads, *self.per_row}
         nodes = in_order(roots, known, lean=True)
-        return sum(node.op != "seam" for node in _built_on(self.loads, nodes, known) - known)
+        own = _built_on(self.loads, nodes, known) - known
+        return [node for node in nodes if node in own]
 
 
 class Program(NamedTuple):

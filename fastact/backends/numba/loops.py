@@ -1,6 +1,7 @@
 """One pass of a program over one tile: its steps, and the loops of an element-wise one."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from llvmlite import ir
@@ -15,7 +16,10 @@ from fastact.backends.numba.vectors import Vectors, takes_a_branch
 from fastact.expr.graph import Expr, in_order
 from fastact.expr.program import Pass, Program
 
-REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills the longer formulas.
+REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills a formula with many strands.
+CHAIN_REGISTERS = (
+    6  # for one that is mostly one long chain. On Zen 3 it saves 10%, or 20% in float64.
+)
 TAIL_REGISTERS = 2  # as `store_run` needs. One alone waits on its own latency, and takes as long.
 LONG_COPY = 4096
 # Bytes to prefetch. Out of the cache, that takes gelu from 0.65 to 0.95 of a copy's speed.
@@ -44,9 +48,6 @@ class Sweep:
         is_all_bfloat16 = all(operand.half == "bfloat16" for operand in self.operands.values())
         self.halves = Halves(vectors, any_nan, is_all_bfloat16 and not program.reductions)
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
-        over = self.builder.urem(tile.columns, tile.columns.type(REGISTERS * vectors.lanes))
-        self.whole = self.builder.sub(tile.columns, over)
-        """The columns that fill all the registers in flight."""
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
             for index, node in enumerate(program.numbers)
@@ -60,8 +61,10 @@ class Sweep:
             for operand in self.operands.values()
         }
         branches = any(map(takes_a_branch, in_order(self.sweep.stores.values(), lean=True)))
+        is_chain = self.sweep.longest_chain >= max(0.75 * self.sweep.steps, 12)
+        takes_more = is_chain and self.vectors.has_few_registers
         with counting(builder, self.tile.lines) as line:
-            for span in self.spans(straight_first=branches):
+            for span in self.spans(CHAIN_REGISTERS if takes_more else REGISTERS * branches):
                 with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
                     self.prefetch(line, span, ahead)
                 self.step(line, span, spread(self.numbers, span.starts))
@@ -84,32 +87,50 @@ class Sweep:
                 pointers = (operand.line(builder, line, scalar) for operand in (target, source))
                 cgutils.raw_memmove(builder, *pointers, self.tile.columns, self.item_size(target))
 
-    def spans(self, straight_first: bool = False) -> Iterator[Span]:
+    def spans(self, straight_registers: int = 0) -> Iterator[Span]:
         """Yields inside each of the loops that between them cover a line."""
-        yield from self.whole_spans(straight_first)
-        yield from self.tail_spans()
+        first = self.tile.columns.type(0)
+        if straight_registers:
+            first = yield from self.straight_spans(straight_registers)
+        yield from self.whole_spans(first)
+        yield from self.tail_spans(first)
 
-    def whole_spans(self, straight_first: bool = False) -> Iterator[Span]:
-        """If `straight_first`, a loop before the usual one goes as far as it can with no branch.
+    def straight_spans(self, registers: int) -> Generator[Span, None, ir.Value]:
+        """As far as it gets with no branch, which it returns.
 
         Branches that come back keep values alive, which costs softplus 30%.
         """
-        builder, size = self.builder, REGISTERS * self.vectors.lanes
-        reached = cgutils.alloca_once_value(builder, self.whole.type(0))
-        if straight_first:
-            escape = builder.append_basic_block()
-            with counting(builder, self.whole, step=size) as column:
-                yield Span(self.starts(column, REGISTERS), escape=escape)
-                builder.store(builder.add(column, column.type(size)), reached)
-            builder.branch(escape)
-            builder.position_at_end(escape)
-        with counting(builder, self.whole, builder.load(reached), size) as column:
+        builder, size = self.builder, registers * self.vectors.lanes
+        reached = cgutils.alloca_once_value(builder, self.tile.columns.type(0))
+        escape = builder.append_basic_block()
+        # It leaves no more to the slow tail than the usual loop would.
+        stop = self.end_of_whole(builder.load(reached), math.lcm(registers, REGISTERS))
+        with counting(builder, stop, step=size) as column:
+            yield Span(self.starts(column, registers), escape=escape)
+            builder.store(builder.add(column, column.type(size)), reached)
+        builder.branch(escape)
+        builder.position_at_end(escape)
+        return builder.load(reached)
+
+    def whole_spans(self, first: ir.Value) -> Iterator[Span]:
+        size = REGISTERS * self.vectors.lanes
+        with counting(self.builder, self.end_of_whole(first), first, size) as column:
             yield Span(self.starts(column, REGISTERS))
 
-    def tail_spans(self) -> Iterator[Span]:
-        builder, columns = self.builder, self.tile.columns
-        with counting(builder, columns, self.whole, TAIL_REGISTERS * self.vectors.lanes) as column:
+    def tail_spans(self, first: ir.Value) -> Iterator[Span]:
+        builder, columns, size = (
+            self.builder,
+            self.tile.columns,
+            TAIL_REGISTERS * self.vectors.lanes,
+        )
+        with counting(builder, columns, self.end_of_whole(first), size) as column:
             yield Span(self.starts(column, TAIL_REGISTERS), builder.sub(columns, column))
+
+    def end_of_whole(self, first: ir.Value, registers: int = REGISTERS) -> ir.Value:
+        """Of the steps from this column on that fill so many registers."""
+        builder, columns = self.builder, self.tile.columns
+        over = builder.urem(builder.sub(columns, first), first.type(registers * self.vectors.lanes))
+        return builder.sub(columns, over)
 
     def starts(self, column: ir.Value, registers: int) -> list[ir.Value]:
         lanes = self.vectors.lanes

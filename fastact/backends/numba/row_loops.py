@@ -67,15 +67,16 @@ class RowSweep(Sweep):
             for node, accumulator in running.items():
                 finished[node].at(lane).write(accumulator.read())
 
+        zero = first.type(0)
         # A tail alone waits on its own latency, but those of successive rows overlap.
-        for tail in self.tail_spans():
+        for tail in self.tail_spans(zero):
             with counting(builder, count) as turn:
                 take(self.evens_then_odds(turn, count) if is_in_place else turn, [tail])
         with (
-            builder.if_then(cgutils.is_true(builder, self.whole)),
+            builder.if_then(cgutils.is_true(builder, self.end_of_whole(zero))),
             counting(builder, count) as lane,
         ):
-            take(lane, self.whole_spans())
+            take(lane, self.whole_spans(zero))
         for node, rows in finished.items():
             by_row = [rows.at(lane).read() for lane in lanes]
             self.record(node, first, gathered(vectors, self.totals[node], by_row))

@@ -42,7 +42,7 @@ class Vectors(Scalars):
         super().__init__(builder, format, self.lanes)
         self._pinned = cache(self._pin)
         self._escape: ir.Block | None = None
-        self._has_few_registers = "+avx" in features and "+avx512f" not in features
+        self.has_few_registers = "+avx" in features and "+avx512f" not in features
         if "+avx512f" in features:
             self.spellings |= dict.fromkeys(IMITATIONS, self.scalef)
 
@@ -55,7 +55,7 @@ class Vectors(Scalars):
             is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
             return self.if_any([is_not_one], plainly, values[x])
         made = plainly()
-        if self._has_few_registers and node.op in SLOW and made[0] is not made[-1]:
+        if self.has_few_registers and node.op in SLOW and made[0] is not made[-1]:
             self._keep_in_step(made)
         return made
 

@@ -1,17 +1,5 @@
-cimport cython
-
 from fastact.backends.common.binder cimport Binder
-from fastact.backends.cpu.kernel cimport Kernel
-from fastact.backends.cpu.lookup cimport Table
-
-
-@cython.final
-cdef class Compiled:
-    cdef Kernel kernel
-    cdef object code
-    cdef unsigned key
-    cdef bint is_slower_than_a_table
-    cdef Table table  # for the latest numbers
+from fastact.backends.cpu.compiled cimport Compiled
 
 
 cdef class Executor(Binder):

@@ -1,61 +1,31 @@
 """Run a form on NumPy arrays. This is compiled because a small call costs little else."""
 
-cimport cython
 cimport numpy as cnp
 from cpython.contextvars cimport get_value
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 
-from fastact.backends.common.binder cimport result_item
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
 from fastact.backends.common.layout cimport Shape, item_of
 from fastact.backends.common.overlap cimport check_apart
-from fastact.backends.cpu.kernel cimport MAX_PASSES, Kernel, Pass, Routine, Tile, TileOperand
-from fastact.backends.cpu.lookup cimport new_table
+from fastact.backends.cpu.kernel cimport Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
-from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
+from fastact.backends.cpu.mode cimport flushes_to_zero
 from fastact.backends.cpu.plan cimport Plan, make_plan
 from fastact.backends.cpu.staging cimport Block, gather
-from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
+from fastact.backends.cpu.walk cimport GIL_FREE_SIZE
 
 import numpy as np
 
 from fastact.backends import selection
 from fastact.backends.common.compiling import undisturbed
-from fastact.backends.cpu.threads import allowed as allowed_threads
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.program import trace
 
 cnp.import_array()
 
-cdef enum:
-    # Steps of a formula on one byte. Under about 50 microseconds, a helper wakes too late.
-    WORK_PER_THREAD = 1 << 24
-    STEPS_PER_ACCESS = 6
-
 cdef object REQUESTED = selection.REQUESTED
 cdef set EVER_REQUESTED = selection.EVER_REQUESTED
-
-
-@cython.final
-cdef class Compiled:
-    def __init__(self, program, across, halves):
-        assert len(program.passes) <= MAX_PASSES
-        self.code = selection.compiler().compile_kernel(program, across, halves)
-        self.kernel.halves = sum([1 << operand for operand in halves])
-        self.kernel.run = <Routine><size_t>self.code.address
-        transposer, size, side = getattr(self.code, "transposer", (0, 0, 0))
-        self.kernel.transposed_size, self.kernel.shortest_side = size, side
-        self.kernel.transposer = <Routine><size_t>transposer
-        self.kernel.context = <void *><size_t>self.code.context
-        self.kernel.reductions = len(program.reductions)
-        self.kernel.pass_count = len(program.passes)
-        for index, sweep in enumerate(program.passes):
-            reads = sum([1 << operand for operand in sweep.loads.values()])
-            writes = sum([1 << operand for operand in sweep.stores])
-            self.kernel.passes[index] = Pass(reads, writes, sweep.once_per_row)
-            steps = sweep.steps + STEPS_PER_ACCESS * (len(sweep.loads) + len(sweep.stores))
-            self.kernel.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
 
 
 cdef class Executor(Binder):
@@ -208,51 +178,7 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
             if job.axes[axis].in_row:
                 job.axes[axis].length = 0
     make_plan(job, &plan)
-    compiled = kernel_for(self, job, plan.across)
-    cdef Table table = None
-    # A smaller call would spend its time bringing the table into the cache.
-    if compiled.is_slower_than_a_table and rows * length >= GIL_FREE_SIZE:
-        table = table_for(self, compiled, job, numbers, rows * length)
-    cdef Kernel *kernel = &table.kernel if table is not None and table.is_full else &compiled.kernel
-    # Another library may have turned flushing on. A normal result can have a subnormal step.
-    return run_kernel(kernel, job, &plan, numbers, rows * length, flushes_to_zero())
-
-
-cdef Table table_for(Executor self, Compiled compiled, Job *job, double *numbers, Py_ssize_t size):
-    cdef Table table = compiled.table
-    cdef Job filling
-    cdef Plan plan
-    if table is None or not table.is_for(numbers):
-        table = compiled.table = new_table(numbers, len(self.form.numbers), self.outputs)
-    if table.falls_due(size):
-        filling = job[0]
-        table.prepare_filling(&filling)
-        make_plan(&filling, &plan)
-        run_kernel(&compiled.kernel, &filling, &plan, numbers, filling.axes[0].length, True)
-        table.is_full = True
-    return table
-
-
-cdef inline int run_kernel(
-    Kernel *kernel, Job *job, Plan *plan, double *numbers, Py_ssize_t size, bint resets_mode
-) except -1:
-    cdef fenv_t mode
-    cdef int index
-    if kernel.halves:
-        for index in range(job.operand_count):
-            if kernel.halves >> index & 1:
-                job.operands[index].wanted = result_item(job.operands[index].item)
-        make_plan(job, plan)
-    cdef double worth = <double>size * kernel.cost / WORK_PER_THREAD
-    cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
-    if resets_mode:
-        fegetenv(&mode)
-        fesetenv(FE_DFL_ENV)
-    try:
-        return walk(job, plan, kernel, numbers, size, threads)
-    finally:
-        if resets_mode:
-            fesetenv(&mode)
+    return kernel_for(self, job, plan.across).run(job, &plan, numbers, rows * length)
 
 
 cdef inline unsigned key_of(unsigned given, unsigned halves, Item result, bint across, bint parks):
@@ -298,14 +224,7 @@ cdef Compiled compile_for(Executor self, Job *job, bint across, unsigned halves,
     names = [self.names[index] for index in range(len(self.names)) if job.given >> index & 1]
     program = trace(self.form, FLOAT64 if job.real_size == 8 else FLOAT32, names, parks)
     half = "bfloat16" if job.operands[job.inputs].item.kind == b"V" else "float16"
-    operands = range(job.operand_count if selection.compiler().converts(half) else 0)
-    converted = {index: half for index in operands if halves >> index & 1}
-    cdef Compiled compiled = Compiled(program, across, converted)
-    if halves and job.inputs == 1 and self.outputs <= 2 and not program.reductions:
-        # A look-up takes about as long as a step and a half for each lane. So does staging.
-        steps = program.passes[0].steps
-        compiled.is_slower_than_a_table = not converted or steps >= 1.5 * compiled.code.lanes
-    return compiled
+    return Compiled(program, across, {i: half for i in range(job.operand_count) if halves >> i & 1})
 
 
 cdef inline object returned(tuple results, tuple outs, int index):

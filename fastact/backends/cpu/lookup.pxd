@@ -9,7 +9,7 @@ from fastact.backends.cpu.kernel cimport Kernel
 cdef class Table:
     cdef Kernel kernel  # which looks the results up
     cdef double numbers[MAX_NUMBERS]
-    cdef int number_count, outputs
+    cdef int number_count
     cdef Py_ssize_t computed  # elements, with these numbers
     cdef bint is_full
     cdef uint32_t *entries  # the first result in the low half of each, and any second in the high

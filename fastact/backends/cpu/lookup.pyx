@@ -25,7 +25,7 @@ cdef enum:
 cdef Table new_table(double *numbers, int number_count, int outputs):
     cdef Table table = Table.__new__(Table)
     memcpy(table.numbers, numbers, number_count * sizeof(double))
-    table.number_count, table.outputs = number_count, outputs
+    table.number_count = number_count
     table.kernel.run = look_up_two if outputs == 2 else look_up_one
     table.kernel.halves, table.kernel.cost = (2 << outputs) - 1, COST
     table.kernel.pass_count, table.kernel.passes[0] = 1, Pass(1, table.kernel.halves - 1, False)

@@ -17,9 +17,7 @@ from fastact.expr.graph import Expr, in_order
 from fastact.expr.program import Pass, Program
 
 REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills a formula with many strands.
-CHAIN_REGISTERS = (
-    6  # for one that is mostly one long chain. On Zen 3 it saves 10%, or 20% in float64.
-)
+CHAIN_REGISTERS = 6  # for a formula that is mostly one long chain. On Zen 3 it saves 5 to 20%.
 TAIL_REGISTERS = 2  # as `store_run` needs. One alone waits on its own latency, and takes as long.
 LONG_COPY = 4096
 # Bytes to prefetch. Out of the cache, that takes gelu from 0.65 to 0.95 of a copy's speed.
@@ -60,14 +58,19 @@ class Sweep:
             operand: builder.select(is_short, operand.line_stride, columns.type(AHEAD))
             for operand in self.operands.values()
         }
-        branches = any(map(takes_a_branch, in_order(self.sweep.stores.values(), lean=True)))
-        is_chain = self.sweep.longest_chain >= max(0.75 * self.sweep.steps, 12)
-        takes_more = is_chain and self.vectors.has_few_registers
         with counting(builder, self.tile.lines) as line:
-            for span in self.spans(CHAIN_REGISTERS if takes_more else REGISTERS * branches):
+            for span in self.spans(self.straight_registers()):
                 with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
                     self.prefetch(line, span, ahead)
                 self.step(line, span, spread(self.numbers, span.starts))
+
+    def straight_registers(self) -> int:
+        """For a loop before the usual one, or 0 if it would be no faster."""
+        is_chain = self.sweep.longest_chain >= max(0.75 * self.sweep.steps, 12)
+        if is_chain and self.vectors.has_few_registers:
+            return CHAIN_REGISTERS
+        nodes = in_order(self.sweep.stores.values(), lean=True)
+        return REGISTERS if any(map(takes_a_branch, nodes)) else 0
 
     def copy(self) -> None:
         """The output is the input. In the L2 cache, the C library's copy is 25% faster."""
@@ -96,7 +99,7 @@ class Sweep:
         yield from self.tail_spans(first)
 
     def straight_spans(self, registers: int) -> Generator[Span, None, ir.Value]:
-        """As far as it gets with no branch, which it returns.
+        """Goes as far as it can with no branch, and returns that column.
 
         Branches that come back keep values alive, which costs softplus 30%.
         """
@@ -118,11 +121,8 @@ class Sweep:
             yield Span(self.starts(column, REGISTERS))
 
     def tail_spans(self, first: ir.Value) -> Iterator[Span]:
-        builder, columns, size = (
-            self.builder,
-            self.tile.columns,
-            TAIL_REGISTERS * self.vectors.lanes,
-        )
+        builder, columns = self.builder, self.tile.columns
+        size = TAIL_REGISTERS * self.vectors.lanes
         with counting(builder, columns, self.end_of_whole(first), size) as column:
             yield Span(self.starts(column, TAIL_REGISTERS), builder.sub(columns, column))
 

@@ -1,0 +1,95 @@
+"""A program's kernel, and the choice of threads and of a table for each job that it runs."""
+
+cimport cython
+
+from fastact.backends.common.binder cimport result_item
+from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine
+from fastact.backends.cpu.lookup cimport new_table
+from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
+from fastact.backends.cpu.plan cimport make_plan
+from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
+
+from fastact.backends import selection
+from fastact.backends.cpu.threads import allowed as allowed_threads
+
+cdef enum:
+    # Steps of a formula on one byte. Under about 50 microseconds, a helper wakes too late.
+    WORK_PER_THREAD = 1 << 24
+    STEPS_PER_ACCESS = 6
+
+
+@cython.final
+cdef class Compiled:
+    def __init__(self, program, across, halves):
+        """`halves` names the type of each operand that is stored in one."""
+        assert len(program.passes) <= MAX_PASSES
+        compiler = selection.compiler()
+        converted = {index: half for index, half in halves.items() if compiler.converts(half)}
+        self.code = compiler.compile_kernel(program, across, converted)
+        self.kernel.halves = sum([1 << operand for operand in converted])
+        self.kernel.run = <Routine><size_t>self.code.address
+        transposer, size, side = getattr(self.code, "transposer", (0, 0, 0))
+        self.kernel.transposed_size, self.kernel.shortest_side = size, side
+        self.kernel.transposer = <Routine><size_t>transposer
+        self.kernel.context = <void *><size_t>self.code.context
+        self.kernel.reductions = len(program.reductions)
+        self.kernel.pass_count = len(program.passes)
+        for index, sweep in enumerate(program.passes):
+            reads = sum([1 << operand for operand in sweep.loads.values()])
+            writes = sum([1 << operand for operand in sweep.stores])
+            self.kernel.passes[index] = Pass(reads, writes, sweep.once_per_row)
+            steps = sweep.steps + STEPS_PER_ACCESS * (len(sweep.loads) + len(sweep.stores))
+            self.kernel.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
+
+        self.number_count, first = len(program.numbers), program.passes[0]
+        if halves and not program.reductions and list(first.stores) in ([1], [1, 2]):  # one input
+            # On AVX2 a look-up takes as long as 12 steps. Converting in stages takes longer.
+            self.is_slower_than_a_table = not converted or first.steps >= 1.5 * max(self.code.lanes, 8)
+
+    cdef int run(self, Job *job, Plan *plan, double *numbers, Py_ssize_t size) except -1:
+        cdef Kernel *kernel = &self.kernel
+        cdef Table table
+        # A smaller call would spend its time bringing the table into the cache.
+        if self.is_slower_than_a_table and size >= GIL_FREE_SIZE:
+            table = table_for(self, job, numbers, size)
+            if table.is_full:
+                kernel = &table.kernel
+        # Another library may have turned flushing on. A normal result can have a subnormal step.
+        return run_kernel(kernel, job, plan, numbers, size, flushes_to_zero())
+
+
+cdef Table table_for(Compiled self, Job *job, double *numbers, Py_ssize_t size):
+    cdef Table table = self.table
+    cdef Job filling
+    cdef Plan plan
+    if table is None or not table.is_for(numbers):
+        table = self.table = new_table(numbers, self.number_count, job.operand_count - 1)
+    if table.falls_due(size):
+        filling = job[0]
+        table.prepare_filling(&filling)
+        make_plan(&filling, &plan)
+        run_kernel(&self.kernel, &filling, &plan, numbers, filling.axes[0].length, resets_mode=True)
+        table.is_full = True
+    return table
+
+
+cdef inline int run_kernel(
+    Kernel *kernel, Job *job, Plan *plan, double *numbers, Py_ssize_t size, bint resets_mode
+) except -1:
+    cdef fenv_t mode
+    cdef int index
+    if kernel.halves:
+        for index in range(job.operand_count):
+            if kernel.halves >> index & 1:
+                job.operands[index].wanted = result_item(job.operands[index].item)
+        make_plan(job, plan)
+    cdef double worth = <double>size * kernel.cost / WORK_PER_THREAD
+    cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
+    if resets_mode:
+        fegetenv(&mode)
+        fesetenv(FE_DFL_ENV)
+    try:
+        return walk(job, plan, kernel, numbers, size, threads)
+    finally:
+        if resets_mode:
+            fesetenv(&mode)

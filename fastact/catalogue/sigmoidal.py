@@ -10,8 +10,12 @@ from fastact.expr.polynomials import ratio
 
 def logistic(x: Expr, e: Exponential) -> tuple[Expr, Expr]:
     """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
-    small, large, slope = e.chances  # y * (1 - y) would round to 0 from x = 17 on
-    return where(has_clear_sign(x), large, small), slope
+    small = e.chance  # from the large side, the slope would round to 0 from x = 17 on
+    return where(has_clear_sign(x), 1 - small, small), logistic_slope(small)
+
+
+def logistic_slope(y: Expr) -> Expr:
+    return fma(-y, y, y)
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
@@ -21,7 +25,7 @@ def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
     return 1 / fma(small, 2 + small, 1), second, fma(1.5 * second, second, -0.5)
 
 
-@elementwise(from_output=lambda y: fma(-y, y, y))
+@elementwise(from_output=logistic_slope)
 def sigmoid(x: Expr) -> tuple[Expr, ...]:
     """Logistic function, 1 / (1 + exp(-x)), with range (0, 1).
 

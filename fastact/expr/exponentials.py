@@ -74,8 +74,8 @@ class Exponential(Protocol):
         """p and q, for the value p * (1 + q). Near 0, p is 1 and q is accurate."""
 
     @property
-    def chances(self) -> tuple[Expr, Expr, Expr]:
-        """p = e / (1 + e), which has e as its odds, 1 - p and their product. For the near span."""
+    def chance(self) -> Expr:
+        """e / (1 + e), which has e as its odds. Only for the near span."""
 
     @property
     def margin(self) -> Expr:
@@ -120,12 +120,10 @@ class _Reduced(NamedTuple):
     # In these two, both sides of the ratio are 2**lift too large, which spares a step of scaling.
 
     @property
-    def chances(self) -> tuple[Expr, Expr, Expr]:
+    def chance(self) -> Expr:
         one, pedestal = 2.0**self.n.format.lift, self.n.format.pedestal
         unit, power = fma(self.r, self.secant, 1), as_exponent(self.biased)
-        raised = fma(unit, power, pedestal * one) / fma(unit, power, one)
-        p = raised - pedestal
-        return p, 1 - raised, fma(-p, raised, p)
+        return fma(unit, power, pedestal * one) / fma(unit, power, one) - pedestal
 
     @property
     def margin(self) -> Expr:
@@ -175,9 +173,8 @@ class _Rough(NamedTuple):
         return abs(self.share) < 2**-8, self.share * fma(self.share, rate**2 / 2, rate)
 
     @property
-    def chances(self) -> tuple[Expr, Expr, Expr]:
-        p = self.value / (1 + self.value)
-        return p, 1 - p, fma(-p, p, p)
+    def chance(self) -> Expr:
+        return self.value / (1 + self.value)
 
     @property
     def margin(self) -> Expr:

@@ -1,9 +1,6 @@
 """Large calls on half types come from tables, which must not show in any result."""
 
-import ctypes
-import ctypes.util
 import gc
-import platform
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -88,15 +85,3 @@ def test_one_table_is_kept_and_only_after_much_use(f, x):
         assert held_after(x, range(5)) == 1
     finally:
         tracemalloc.stop()
-
-
-@pytest.mark.skipif((platform.system(), platform.machine()) != ("Linux", "x86_64"), reason="fenv.h")
-def test_a_passing_rounding_mode_leaves_no_trace(f, x):
-    libm, towards_zero = ctypes.CDLL(ctypes.util.find_library("m")), 0xC00
-    expected = computed(f, x)
-    libm.fesetround(towards_zero)
-    try:
-        f(x)
-    finally:
-        libm.fesetround(0)
-    assert_same_bits(f(x), expected)

@@ -1,4 +1,4 @@
-"""Memory caps, leaks, the edges of arrays, huge arrays and flush-to-zero."""
+"""Memory caps, leaks, the edges of arrays, huge arrays and floating-point modes."""
 
 import ctypes
 import gc
@@ -125,6 +125,22 @@ def test_flush_to_zero_changes_no_result(setting, dtype, rng):
     with flush_to_zero():
         results = setting.function.value_and_grad(x, **setting.parameters)
     assert np.array(results).tobytes() == np.array(usual).tobytes()
+
+
+@with_mxcsr
+@pytest.mark.parametrize("direction", [0x400, 0x800, 0xC00], ids=["down", "up", "to 0"])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_nor_does_the_direction_of_rounding(direction, dtype, rng):
+    libm, x = ctypes.CDLL("libm.so.6"), rng.normal(0, 3, 1 << 20).astype(dtype)
+    f = fa.activation(lambda x, gain=1.0: gain * fa.mish(x))  # which compiles under that mode
+    usual = fa.activation(lambda x, gain=1.0: gain * fa.mish(x))(x[:999], 0.7).tobytes()
+    libm.fesetround(direction)
+    try:
+        small, large = f(x[:999], 0.7), f(x, 0.7)
+        assert libm.fegetround() == direction
+    finally:
+        libm.fesetround(0)
+    assert small.tobytes() == large[:999].tobytes() == usual
 
 
 @with_mxcsr

@@ -5,7 +5,6 @@ cimport cython
 from fastact.backends.common.binder cimport result_item
 from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine
 from fastact.backends.cpu.lookup cimport new_table
-from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, flushes_to_zero
 from fastact.backends.cpu.plan cimport make_plan
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
 
@@ -41,10 +40,9 @@ cdef class Compiled:
             steps = sweep.steps + STEPS_PER_ACCESS * (len(sweep.loads) + len(sweep.stores))
             self.kernel.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
 
-        self.number_count, first = len(program.numbers), program.passes[0]
-        if halves and not program.reductions and list(first.stores) in ([1], [1, 2]):  # one input
-            # On AVX2 a look-up takes as long as 12 steps. Converting in stages takes longer.
-            self.is_slower_than_a_table = not converted or first.steps >= 1.5 * max(self.code.lanes, 8)
+        self.number_count = len(program.numbers)
+        if halves and fits_a_table(program):  # converting in stages takes longer than any look-up
+            self.is_slower_than_a_table = not converted or is_long(program.passes[0], self.code.lanes)
 
     cdef int run(self, Job *job, Plan *plan, double *numbers, Py_ssize_t size) except -1:
         cdef Kernel *kernel = &self.kernel
@@ -54,8 +52,17 @@ cdef class Compiled:
             table = table_for(self, job, numbers, size)
             if table.is_full:
                 kernel = &table.kernel
-        # Another library may have turned flushing on. A normal result can have a subnormal step.
-        return run_kernel(kernel, job, plan, numbers, size, flushes_to_zero())
+        return run_kernel(kernel, job, plan, numbers, size)
+
+
+cdef bint fits_a_table(program):
+    outputs = program.passes[0].stores  # which are numbered after the inputs
+    return not program.reductions and min(outputs) == 1 and len(outputs) <= 2
+
+
+cdef bint is_long(sweep, int lanes):
+    """A look-up is worth 12 steps on AVX2's 8 lanes. Narrower registers come with more units."""
+    return sweep.steps >= 12 * max(lanes // 8, 1)
 
 
 cdef Table table_for(Compiled self, Job *job, double *numbers, Py_ssize_t size):
@@ -68,15 +75,14 @@ cdef Table table_for(Compiled self, Job *job, double *numbers, Py_ssize_t size):
         filling = job[0]
         table.prepare_filling(&filling)
         make_plan(&filling, &plan)
-        run_kernel(&self.kernel, &filling, &plan, numbers, filling.axes[0].length, resets_mode=True)
+        run_kernel(&self.kernel, &filling, &plan, numbers, filling.axes[0].length)
         table.is_full = True
     return table
 
 
 cdef inline int run_kernel(
-    Kernel *kernel, Job *job, Plan *plan, double *numbers, Py_ssize_t size, bint resets_mode
+    Kernel *kernel, Job *job, Plan *plan, double *numbers, Py_ssize_t size
 ) except -1:
-    cdef fenv_t mode
     cdef int index
     if kernel.halves:
         for index in range(job.operand_count):
@@ -85,11 +91,4 @@ cdef inline int run_kernel(
         make_plan(job, plan)
     cdef double worth = <double>size * kernel.cost / WORK_PER_THREAD
     cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
-    if resets_mode:
-        fegetenv(&mode)
-        fesetenv(FE_DFL_ENV)
-    try:
-        return walk(job, plan, kernel, numbers, size, threads)
-    finally:
-        if resets_mode:
-            fesetenv(&mode)
+    return walk(job, plan, kernel, numbers, size, threads)

@@ -10,7 +10,7 @@ from fastact.backends.common.layout cimport Shape, item_of
 from fastact.backends.common.overlap cimport check_apart
 from fastact.backends.cpu.kernel cimport Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
-from fastact.backends.cpu.mode cimport flushes_to_zero
+from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, has_unusual_mode
 from fastact.backends.cpu.plan cimport Plan, make_plan
 from fastact.backends.cpu.staging cimport Block, gather
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE
@@ -37,35 +37,47 @@ cdef class Executor(Binder):
         return self.origin
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis):
-        cdef Job job
-        cdef Compiled compiled
-        cdef double rounded[MAX_NUMBERS]
-        cdef double converted[MAX_OPERANDS]
-        cdef int index
         cdef tuple outs = None if out is None else one_for_each_output(self, out)
         if not all_plain(self, inputs, outs):
             return self.adapt(self, inputs, numbers, outs, axis)
-
-        if outs is None and (compiled := kernel_for_one_line(self, inputs)) is not None:
-            return run_one_line(self, compiled, inputs, numbers)
-        cdef tuple results = self.bind(&job, inputs, outs, axis)
-        for index in range(len(numbers)):
-            rounded[index] = self.read_number(index, numbers[index], job.real_size)
-        if outs is not None:
-            check_apart(outs)
-            for index in range(len(inputs)):
-                if self.endangered(index, inputs[index], outs):
-                    return self.run(with_copy_of(inputs[index], inputs), numbers, out, axis)
-        convert_scalars(&job, inputs, converted)
-        execute(self, &job, rounded)
-        if self.outputs == 1:
-            return returned(results, outs, 0)
-        if cnp.PyArray_NDIM(<cnp.ndarray>results[max(self.row_output, 0)]):
-            return results
-        return tuple([returned(results, outs, index) for index in range(self.outputs)])
+        if not has_unusual_mode():
+            return run_plain(self, inputs, numbers, outs, axis)
+        # Another library has changed it. Even a normal result can have a subnormal step.
+        cdef fenv_t mode
+        fegetenv(&mode)
+        fesetenv(FE_DFL_ENV)
+        try:
+            return run_plain(self, inputs, numbers, outs, axis)
+        finally:
+            fesetenv(&mode)
 
     cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, cnp.dtype dtype):
         return new_array(shape.ndim, shape.lengths, strides, dtype)
+
+
+cdef object run_plain(Executor self, tuple inputs, tuple numbers, tuple outs, axis):
+    cdef Job job
+    cdef Compiled compiled
+    cdef double rounded[MAX_NUMBERS]
+    cdef double converted[MAX_OPERANDS]
+    cdef int index
+    if outs is None and (compiled := kernel_for_one_line(self, inputs)) is not None:
+        return run_one_line(self, compiled, inputs, numbers)
+    cdef tuple results = self.bind(&job, inputs, outs, axis)
+    for index in range(len(numbers)):
+        rounded[index] = self.read_number(index, numbers[index], job.real_size)
+    if outs is not None:
+        check_apart(outs)
+        for index in range(len(inputs)):
+            if self.endangered(index, inputs[index], outs):
+                return run_plain(self, with_copy_of(inputs[index], inputs), numbers, outs, axis)
+    convert_scalars(&job, inputs, converted)
+    execute(self, &job, rounded)
+    if self.outputs == 1:
+        return returned(results, outs, 0)
+    if cnp.PyArray_NDIM(<cnp.ndarray>results[max(self.row_output, 0)]):
+        return results
+    return tuple([returned(results, outs, index) for index in range(self.outputs)])
 
 
 cdef tuple one_for_each_output(Executor self, out):
@@ -114,7 +126,7 @@ cdef inline Compiled kernel_for_one_line(Executor self, tuple inputs):
                 and (array is first or cnp.PyArray_SAMESHAPE(array, first))
             ):
                 return None
-    if not 0 < cnp.PyArray_SIZE(first) < GIL_FREE_SIZE or flushes_to_zero():
+    if not 0 < cnp.PyArray_SIZE(first) < GIL_FREE_SIZE:
         return None
     return latest if latest.key == key_of(given, 0, item, False, True) else None
 

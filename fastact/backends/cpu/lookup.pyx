@@ -46,7 +46,7 @@ cdef class Table:
         return self.computed >= PAYBACK and not self.entries
 
     cdef int prepare_filling(self, Job *job) except -1:
-        """Turn a job of this table's types into one that fills it, in place."""
+        """Turn a job of this table's types into one that overwrites each input with its entry."""
         cdef int index
         self.kernel.context = self.entries = <uint32_t *>PyMem_Malloc(ENTRIES * sizeof(uint32_t))
         if not self.entries:

@@ -22,7 +22,7 @@ from fastact.expr.program import Program
 SIGNATURE = numba.void(numba.types.voidptr, numba.types.voidptr)
 
 
-class Compiled(NamedTuple):
+class Code(NamedTuple):
     address: int
     owner: Any
     lanes: int
@@ -42,7 +42,7 @@ def converts(half: str) -> bool:
     return half == "bfloat16" or "+f16c" in features or triple.startswith(("aarch64", "arm64"))
 
 
-def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Compiled:
+def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Code:
     """`halves` names the type of each operand that is stored in one."""
     body = partial(emit_kernel, program=program, across=across)
     compiled = _compile(body, program.format, halves)
@@ -54,7 +54,7 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
 
 
 @cache
-def _transposer(format: Format, size: int) -> Compiled:
+def _transposer(format: Format, size: int) -> Code:
     return _compile(partial(emit_transposer, item_size=size), format, {})
 
 
@@ -64,7 +64,7 @@ def _features() -> list[str]:
 
 def _compile(
     body: Callable[[Vectors, Tile], None], format: Format, halves: Mapping[int, str]
-) -> Compiled:
+) -> Code:
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> None:
         builder.function.attributes.add("noinline")  # or Numba's C wrapper holds a second copy
         builder.function.attributes.alignstack = 64  # spilled registers then span one cache line
@@ -76,7 +76,7 @@ def _compile(
 
     # No cache=True: Numba's cache would not notice a changed formula, and needs a writable install.
     function = numba.cfunc(SIGNATURE)(lambda tile, context: run(tile, context))
-    return Compiled(function.address, function, vector_bits(_features()) // format.bits)
+    return Code(function.address, function, vector_bits(_features()) // format.bits)
 
 
 def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:

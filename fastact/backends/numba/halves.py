@@ -50,7 +50,7 @@ class Halves:
         self.vectors, self.builder, self.any_nan = vectors, vectors.builder, any_nan
         self.has_instruction = "+avx512bf16" in vectors.features
         self.alternates = may_reorder and not self.has_instruction
-        """Whether two registers take turns at bfloat16s. That needs no shuffles, and saves 25%."""
+        """Whether even bfloat16s go to one register and odd to the next, with no shuffles."""
 
     def widened(self, registers: list[ir.Value], half: str) -> list[ir.Value]:
         builder, vectors, integers = self.builder, self.vectors, self.vectors.integers

@@ -67,7 +67,7 @@ class Sweep:
     def straight_registers(self) -> int:
         """For a loop before the usual one, or 0 if it would be no faster."""
         is_chain = self.sweep.longest_chain >= max(0.75 * self.sweep.steps, 12)
-        if is_chain and self.vectors.has_few_registers:
+        if is_chain and self.vectors.has_few_registers:  # the only kind that was measured
             return CHAIN_REGISTERS
         nodes = in_order(self.sweep.stores.values(), lean=True)
         return REGISTERS if any(map(takes_a_branch, nodes)) else 0

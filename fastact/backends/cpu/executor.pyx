@@ -37,32 +37,36 @@ cdef class Executor(Binder):
         return self.origin
 
     cpdef object run(self, tuple inputs, tuple numbers, out, axis):
+        cdef Compiled compiled
         cdef tuple outs = None if out is None else one_for_each_output(self, out)
         if not all_plain(self, inputs, outs):
             return self.adapt(self, inputs, numbers, outs, axis)
-        if not has_unusual_mode():
-            return run_plain(self, inputs, numbers, outs, axis)
-        # Another library has changed it. Even a normal result can have a subnormal step.
-        cdef fenv_t mode
-        fegetenv(&mode)
-        fesetenv(FE_DFL_ENV)
-        try:
-            return run_plain(self, inputs, numbers, outs, axis)
-        finally:
-            fesetenv(&mode)
+        if has_unusual_mode():
+            return run_in_the_default_mode(self, inputs, numbers, outs, axis)
+        if outs is None and (compiled := kernel_for_one_line(self, inputs)) is not None:
+            return run_one_line(self, compiled, inputs, numbers)
+        return run_plain(self, inputs, numbers, outs, axis)
 
     cdef cnp.ndarray new_array(self, Shape *shape, cnp.npy_intp *strides, cnp.dtype dtype):
         return new_array(shape.ndim, shape.lengths, strides, dtype)
 
 
+cdef object run_in_the_default_mode(Executor self, tuple inputs, tuple numbers, tuple outs, axis):
+    """Another library has changed it. Even a normal result can have a subnormal step."""
+    cdef fenv_t mode
+    fegetenv(&mode)
+    fesetenv(FE_DFL_ENV)
+    try:
+        return run_plain(self, inputs, numbers, outs, axis)
+    finally:
+        fesetenv(&mode)
+
+
 cdef object run_plain(Executor self, tuple inputs, tuple numbers, tuple outs, axis):
     cdef Job job
-    cdef Compiled compiled
     cdef double rounded[MAX_NUMBERS]
     cdef double converted[MAX_OPERANDS]
     cdef int index
-    if outs is None and (compiled := kernel_for_one_line(self, inputs)) is not None:
-        return run_one_line(self, compiled, inputs, numbers)
     cdef tuple results = self.bind(&job, inputs, outs, axis)
     for index in range(len(numbers)):
         rounded[index] = self.read_number(index, numbers[index], job.real_size)

@@ -66,7 +66,8 @@ class Sweep:
 
     def straight_registers(self) -> int:
         """For a loop before the usual one, or 0 if it would be no faster."""
-        is_chain = self.sweep.longest_chain >= max(0.75 * self.sweep.steps, 12)
+        share = 3 / 4 if self.vectors.format.bits == 32 else 2 / 3
+        is_chain = self.sweep.longest_chain >= max(share * self.sweep.steps, 12)
         if is_chain and self.vectors.has_few_registers:  # the only kind that was measured
             return CHAIN_REGISTERS
         nodes = in_order(self.sweep.stores.values(), lean=True)

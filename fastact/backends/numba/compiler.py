@@ -85,16 +85,16 @@ def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) ->
     for index, sweep in enumerate(program.passes):
         with builder.if_then(builder.icmp_signed("==", tile.sweep, tile.sweep.type(index))):
             if program.reductions:
-                _emit_rows(RowSweep(vectors, tile, program, sweep), across)
+                _emit_rows(RowSweep(vectors, tile, program, sweep, across))
             else:
                 _emit_elements(Sweep(vectors, tile, program, sweep))
 
 
-def _emit_rows(loops: RowSweep, across: bool) -> None:
+def _emit_rows(loops: RowSweep) -> None:
     builder = loops.builder
     with builder.if_else(cgutils.is_null(builder, loops.tile.merging)) as (runs, merges):
         with runs:
-            loops.across() if across else loops.along()
+            loops.across() if loops.is_across else loops.along()
         with merges:
             loops.merge()
 

@@ -52,6 +52,11 @@ class Halves:
         self.alternates = may_reorder and not self.has_instruction
         """Whether even bfloat16s go to one register and odd to the next, with no shuffles."""
 
+    def places(self) -> list[int]:
+        """Where in memory the lanes of two registers come from."""
+        places = list(range(2 * self.vectors.lanes))
+        return places[::2] + places[1::2] if self.alternates else places
+
     def widened(self, registers: list[ir.Value], half: str) -> list[ir.Value]:
         builder, vectors, integers = self.builder, self.vectors, self.vectors.integers
         if half == "float16":

@@ -37,14 +37,16 @@ class Span(NamedTuple):
 
 
 class Sweep:
-    def __init__(self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass) -> None:
+    def __init__(
+        self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass, across: bool = False
+    ) -> None:
         self.vectors, self.builder, self.tile, self.sweep = vectors, vectors.builder, tile, sweep
         self.operands = {i: tile.operand(i) for i in [*sweep.loads.values(), *sweep.stores]}
         # Arithmetic passes a NaN's payload on or makes a short one, so a long one must be loaded.
         loads = (i for each in program.passes for i in each.loads.values())
         any_nan = not all(tile.operand(i).half for i in loads)
-        is_all_bfloat16 = all(operand.half == "bfloat16" for operand in self.operands.values())
-        self.halves = Halves(vectors, any_nan, is_all_bfloat16 and not program.reductions)
+        is_all_bfloat16 = not any_nan and all(o.half == "bfloat16" for o in self.operands.values())
+        self.halves = Halves(vectors, any_nan, may_reorder=is_all_bfloat16 and not across)
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))

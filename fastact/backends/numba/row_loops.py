@@ -22,8 +22,11 @@ ROWS_AT_ONCE = 64  # whose own values are found in one loop, so that the long ch
 
 
 class RowSweep(Sweep):
-    def __init__(self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass) -> None:
-        super().__init__(vectors, tile, program, sweep)
+    def __init__(
+        self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass, across: bool
+    ) -> None:
+        super().__init__(vectors, tile, program, sweep, across)
+        self.is_across = across
         self.slots = {node: slot for slot, node in enumerate(program.reductions)}
         self.totals = {node: total_for(node, vectors) for node in program.reductions}
         self.wanted_soon = []
@@ -143,7 +146,7 @@ class RowSweep(Sweep):
         vectors, values = self.vectors, self.step(line, span, known)
         terms = {node: values[node.args[0]] for node in self.sweep.reductions}
         if span.left is not None:
-            within = masks(vectors, span.left, len(span.starts))
+            within = masks(vectors, span.left, self.halves.places())
             for node, own in terms.items():
                 nothing = [vectors.type(self.totals[node].identity)] * len(own)
                 terms[node] = list(map(self.builder.select, within, own, nothing))

@@ -4,7 +4,7 @@ Where masks are slow or missing, those lanes move in pieces, one for each bit of
 Zen 3, masked stores make short lines take twice as long.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import batched
 
@@ -17,9 +17,10 @@ from fastact.backends.numba.scalars import mangled
 from fastact.backends.numba.vectors import Vectors
 
 
-def masks(vectors: Vectors, count: ir.Value, registers: int) -> list[ir.Value]:
-    counts, lanes = vectors.splat(vectors.builder.trunc(count, I32)), vectors.lanes
-    each = batched(range(registers * lanes), lanes)
+def masks(vectors: Vectors, count: ir.Value, places: Iterable[int]) -> list[ir.Value]:
+    """For each register, whether its lanes' places in the run are under the count."""
+    counts = vectors.splat(vectors.builder.trunc(count, I32))
+    each = batched(places, vectors.lanes)
     return [vectors.builder.icmp_signed("<", counts.type(list(own)), counts) for own in each]
 
 
@@ -32,7 +33,7 @@ def load_run(
         return [vectors.load(pointer, vector) for pointer in pointers]
     if ("+avx" if vector.element == vectors.scalar else "+avx512f") in vectors.features:
         name = f"llvm.masked.load.{mangled(vector)}.p0"
-        pairs = zip(pointers, masks(vectors, count, registers), strict=True)
+        pairs = zip(pointers, masks(vectors, count, range(registers * vectors.lanes)), strict=True)
         return [vectors.call(name, vector, at, I32(1), mask, vector(None)) for at, mask in pairs]
 
     builder, found = vectors.builder, Variables.new(vectors.builder, [vector] * registers)
@@ -54,9 +55,8 @@ def store_run(
             vectors.store(pointer, value)
     elif "+avx512f" in vectors.features:
         name = f"llvm.masked.store.{mangled(values[0].type)}.p0"
-        for at, value, mask in zip(
-            pointers, values, masks(vectors, count, len(values)), strict=True
-        ):
+        within = masks(vectors, count, range(len(values) * vectors.lanes))
+        for at, value, mask in zip(pointers, values, within, strict=True):
             vectors.call(name, ir.VoidType(), value, at, I32(1), mask)
     else:
         with vectors.builder.if_else(_fills(vectors, count, len(values))) as (whole, part):

@@ -4,7 +4,6 @@ cimport cython
 
 from fastact.backends.common.binder cimport result_item
 from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine
-from fastact.backends.cpu.lookup cimport new_table
 from fastact.backends.cpu.plan cimport make_plan
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
 
@@ -69,8 +68,9 @@ cdef Table table_for(Compiled self, Job *job, double *numbers, Py_ssize_t size):
     cdef Table table = self.table
     cdef Job filling
     cdef Plan plan
-    if table is None or not table.is_for(numbers):
-        table = self.table = new_table(numbers, self.number_count, job.operand_count - 1)
+    cdef bytes given = (<char *>numbers)[: self.number_count * sizeof(double)]  # so -0 is not 0
+    if table is None or table.numbers != given:
+        table = self.table = Table(given, job.operand_count - 1)
     if table.falls_due(size):
         filling = job[0]
         table.prepare_filling(&filling)

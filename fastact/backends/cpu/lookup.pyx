@@ -6,7 +6,7 @@ The function's own kernel fills the table, so a result is the same whether it is
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport uint16_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcpy
 
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
 
@@ -22,23 +22,16 @@ cdef enum:
     WORDS = 4  # of two inputs each. C compilers take these 16 bytes in one register.
 
 
-cdef Table new_table(double *numbers, int number_count, int outputs):
-    cdef Table table = Table.__new__(Table)
-    memcpy(table.numbers, numbers, number_count * sizeof(double))
-    table.number_count = number_count
-    table.kernel.run = look_up_two if outputs == 2 else look_up_one
-    table.kernel.halves, table.kernel.cost = (2 << outputs) - 1, COST
-    table.kernel.pass_count, table.kernel.passes[0] = 1, Pass(1, table.kernel.halves - 1, False)
-    return table
-
-
 @cython.final
 cdef class Table:
+    def __init__(self, bytes numbers, int outputs):
+        self.numbers = numbers
+        self.kernel.run = look_up_two if outputs == 2 else look_up_one
+        self.kernel.halves, self.kernel.cost = (2 << outputs) - 1, COST
+        self.kernel.pass_count, self.kernel.passes[0] = 1, Pass(1, self.kernel.halves - 1, False)
+
     def __dealloc__(self):
         PyMem_Free(self.entries)
-
-    cdef bint is_for(self, double *numbers) noexcept:
-        return memcmp(self.numbers, numbers, self.number_count * sizeof(double)) == 0
 
     cdef bint falls_due(self, Py_ssize_t size) noexcept:
         """Count a call. Only one is told to fill the table, though it lets go of the GIL to do so."""

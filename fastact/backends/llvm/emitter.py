@@ -55,7 +55,7 @@ class Emitter:
         if node.op == "seam":
             return values[node.args[node.detail]]
         if node.is_rare_choice:
-            conditions, usual = (values[arg] for arg in node.args[::2])
+            conditions, usual = (values[arg] for arg in node.usual_args)
 
             def choose() -> list[ir.Value]:
                 rare = self.evaluate([node.args[1]], values, registers)[node.args[1]]

@@ -107,10 +107,11 @@ class Sweep:
         Branches that come back keep values alive, which costs softplus 30%.
         """
         builder, size = self.builder, registers * self.vectors.lanes
-        reached = cgutils.alloca_once_value(builder, self.tile.columns.type(0))
+        zero = self.tile.columns.type(0)
+        reached = cgutils.alloca_once_value(builder, zero)
         escape = builder.append_basic_block()
         # It leaves no more to the slow tail than the usual loop would.
-        stop = self.end_of_whole(builder.load(reached), math.lcm(registers, REGISTERS))
+        stop = self.end_of_whole(zero, math.lcm(registers, REGISTERS))
         with counting(builder, stop, step=size) as column:
             yield Span(self.starts(column, registers), escape=escape)
             builder.store(builder.add(column, column.type(size)), reached)

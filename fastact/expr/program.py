@@ -23,6 +23,11 @@ class Pass(NamedTuple):
     once_per_row: bool
 
     @property
+    def roots(self) -> list[Expr]:
+        """What it stores, and its reductions' terms."""
+        return [*self.stores.values(), *(node.args[0] for node in self.reductions)]
+
+    @property
     def steps(self) -> int:
         """About how many instructions each element takes."""
         return sum(node.op != "seam" for node in self._own_nodes())
@@ -37,9 +42,8 @@ class Pass(NamedTuple):
 
     def _own_nodes(self) -> list[Expr]:
         """What is computed for each element, in order."""
-        roots = [*self.stores.values(), *(node.args[0] for node in self.reductions)]
         known = {*self.loads, *self.per_row}
-        nodes = in_order(roots, known, lean=True)
+        nodes = in_order(self.roots, known, lean=True)
         own = _built_on(self.loads, nodes, known) - known
         return [node for node in nodes if node in own]
 

@@ -91,11 +91,12 @@ class Kernel:
             for _, operands, offsets, values in packets:
                 if node not in values:
                     values[node] = operands[i].load(offsets[i], node.op)
-        roots = [*sweep.stores.values(), *(node.args[0] for node in sweep.reductions)]
         terms: Values = {node: [] for node in sweep.reductions}
         for exists, operands, offsets, values in packets:
             width = operands[0].width
-            values |= self.scalars.evaluate(roots, self.known(sweep, wholes, width) | values, width)
+            values |= self.scalars.evaluate(
+                sweep.roots, self.known(sweep, wholes, width) | values, width
+            )
             with builder.if_then(builder.and_(exists, self.place.row_exists)):
                 for i, node in sweep.stores.items():
                     operands[i].store(offsets[i], values[node])

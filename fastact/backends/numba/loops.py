@@ -142,14 +142,13 @@ class Sweep:
 
     def step(self, line: ir.Value, span: Span, known: Values) -> Values:
         """Load, compute and store. Returns the values, with the reductions' terms among them."""
-        builder, vectors, reductions = self.builder, self.vectors, self.sweep.reductions
+        builder, vectors = self.builder, self.vectors
         loaded = {
             node: self.load(self.operands[index], line, span, is_mask=node.op == "mask")
             for node, index in self.sweep.loads.items()
         }
-        roots = [*self.sweep.stores.values(), *(node.args[0] for node in reductions)]
         with vectors.escaping_to(span.escape):
-            values = vectors.evaluate(roots, known | loaded, len(span.starts))
+            values = vectors.evaluate(self.sweep.roots, known | loaded, len(span.starts))
         for index, node in self.sweep.stores.items():
             operand, stored = self.operands[index], values[node]
             start = operand.line(builder, line, I16 if operand.half else vectors.scalar)

@@ -3,6 +3,9 @@
 This is compiled because a small call costs the host little else.
 """
 
+from fastact.dispatch.labels cimport check_labels
+from fastact.dispatch.plain cimport is_ready, plain
+
 from functools import cache
 from operator import attrgetter
 
@@ -11,13 +14,11 @@ import numpy as np
 from fastact.backends.common.compiling import undisturbed
 from fastact.backends.common.ramp import Ramp
 from fastact.containers import is_container
-from fastact.dispatch import labels
-from fastact.dispatch.plain import is_ready, plain
 
 INTERFACE = "__cuda_array_interface__"
 
 
-cpdef bint on_device(given) except -1:
+cdef bint on_device(given) except -1:
     answer = device_test(type(given))
     return answer if type(answer) is bool else answer(given)
 
@@ -34,14 +35,7 @@ def device_test(kind):
     return lambda given: hasattr(given, INTERFACE)
 
 
-def any_on_device(tuple inputs, tuple outs):
-    for given in inputs + outs if outs else inputs:
-        if given is not None and on_device(given):
-            return True
-    return False
-
-
-def run_on_device(executor, tuple inputs, tuple numbers, tuple outs, axis):
+cdef object run_on_device(executor, tuple inputs, tuple numbers, tuple outs, axis):
     form, arrays = executor.form, list(inputs)
     for index, given in enumerate(inputs):
         name = form.inputs[index]
@@ -51,7 +45,7 @@ def run_on_device(executor, tuple inputs, tuple numbers, tuple outs, axis):
                 raise mixed(name, given)
     if form.indices:
         target = arrays[1]
-        labels.check_labels(dtype_of(target), arrays[form.inputs.index("classes")])
+        check_labels(dtype_of(target), arrays[form.inputs.index("classes")])
         arrays[1] = target if on_device(target) else Ramp(int(target))
     outs = outs or (None,) * form.outputs
     for out in outs:

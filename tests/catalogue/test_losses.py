@@ -72,6 +72,18 @@ def test_an_ignored_row_gives_nothing_whatever_it_holds(smoothing):
         assert_array_equal(dlogits[1], [0, 0])
 
 
+@pytest.mark.parametrize(
+    ("dtype", "label", "lookalike"),
+    [("u8", 2**64 - 1, -1), ("i8", -1, 2**64 - 1), (">i8", 2**32, 0), ("u1", 156, -100)],
+)
+def test_a_label_is_not_taken_for_one_with_the_same_low_bits(dtype, label, lookalike):
+    x, labels = np.zeros((2, 2), np.float32), np.array([1, label], dtype)
+    assert_allclose(softmax_loss(x, labels, ignore_index=label)[0], np.log([2, 1]), rtol=1e-6)
+    for ignored in (None, lookalike, label + 2**64):
+        with pytest.raises(IndexError, match=f"label {label},"):
+            softmax_loss(x, labels, ignore_index=ignored)
+
+
 def test_special_rows():
     x = [[0, -inf], [0, -inf], [inf, 0], [inf, inf], [nan, 0], [0, nan]]
     labels = [0, 1, 0, 0, 0, 0]

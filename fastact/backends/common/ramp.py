@@ -1,9 +1,7 @@
 """Integers that count through a shape."""
 
 import math
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 
 class Ramp(NamedTuple):
@@ -15,7 +13,3 @@ class Ramp(NamedTuple):
     @property
     def steps(self) -> tuple[int, ...]:
         return tuple(math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
-
-    def array(self, dtype: Any) -> np.ndarray:
-        stop = self.start + math.prod(self.shape)
-        return np.arange(self.start, stop, dtype=dtype).reshape(self.shape)

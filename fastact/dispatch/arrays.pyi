@@ -2,14 +2,14 @@ from typing import Any
 
 from fastact.backends.cpu.executor import Executor
 
-INTERFACE: str
-
-def on_device(given: Any) -> bool: ...
-def any_on_device(inputs: tuple[Any, ...], outs: tuple[Any, ...] | None) -> bool: ...
-def run_on_device(
+def adapt(
     executor: Executor,
     inputs: tuple[Any, ...],
     numbers: tuple[float, ...],
     outs: tuple[Any, ...] | None,
     axis: Any,
 ) -> Any: ...
+def backend_for(x: Any) -> str:
+    """The back end that a call on this array runs on: "cuda", "numba" or "cython"."""
+
+def shape_of(name: str, given: Any) -> tuple[int, ...]: ...

@@ -1,25 +1,36 @@
 """From a list, a number or an array on the host to a plain NumPy array."""
 
-from typing import Any
+cimport numpy as cnp
 
 import numpy as np
 
 from fastact.backends.common.ramp import Ramp
-from fastact.expr.form import Form
+
+cnp.import_array()
 
 # Containers with these hold more than np.asarray keeps: a graph, a device, a sparse pattern.
 _SIGNS = ("__array_namespace__", "__dlpack__", "__array_ufunc__", "nnz")
 
 
-def is_ready(form: Form, name: str, given: Any) -> bool:
+cdef bint is_bare(given) noexcept:
+    """Whether it is surely no container, and on no device."""
+    kind = type(given)
+    return given is None or kind is int or kind is list or kind is Ramp or is_plain_already(given)
+
+
+cdef inline bint is_plain_already(given) noexcept:
+    return cnp.PyArray_CheckExact(given) or type(given) is float or isinstance(given, cnp.generic)
+
+
+cdef bint is_ready(form, name, given) except -1:
     """Whether every back end takes it as it is."""
     return name in form.optional if given is None else type(given) is Ramp
 
 
-def plain(name: str, given: Any) -> np.ndarray:
+cdef object plain(name, given):
     kind = type(given)
-    if kind is np.ndarray or kind is float or isinstance(given, np.generic):
-        return np.asarray(given)
+    if is_plain_already(given):
+        return cnp.PyArray_FROM_OF(given, cnp.NPY_ARRAY_ENSUREARRAY)
     if hasattr(kind, "_activated"):
         raise TypeError(
             "an activation cannot use a gated unit, `backward` or a function along an axis: "
@@ -30,7 +41,7 @@ def plain(name: str, given: Any) -> np.ndarray:
             f"{name} is of type {kind.__name__}, which serves only as x for an activation's value "
             "or grad at the default parameters, but must be a NumPy array here"
         )
-    if given is None or _holds_more(given):
+    if given is None or holds_more(given):
         raise TypeError(
             f"{name} is of type {kind.__name__}, but must be a NumPy array, a list or a number"
         )
@@ -40,9 +51,9 @@ def plain(name: str, given: Any) -> np.ndarray:
         raise ValueError(f"{name} cannot be made an array: {error}") from None
 
 
-def has_own_ufuncs(given: Any) -> bool:
+cdef bint has_own_ufuncs(given) except -1:
     return getattr(type(given), "__array_ufunc__", None) not in (None, np.ndarray.__array_ufunc__)
 
 
-def _holds_more(given: Any) -> bool:
+cdef bint holds_more(given) except -1:
     return not isinstance(given, np.ndarray) and any(hasattr(given, sign) for sign in _SIGNS)

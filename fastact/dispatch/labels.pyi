@@ -1,0 +1,3 @@
+from fastact.backends.common.ramp import Ramp
+
+def read_ignore_index(given: object) -> Ramp | None: ...

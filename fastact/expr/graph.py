@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Container, Iterable
 from fractions import Fraction
+from itertools import permutations
 from typing import Any
 
 from fastact.expr.formats import Format
@@ -43,6 +44,14 @@ class Expr:
         if self.op == "seam":
             return (self.args[self.detail],)
         return self.args[::2] if self.is_rare_choice else self.args
+
+    @property
+    def scaling(self) -> tuple[Expr, ...] | None:
+        """Its operand and its factor, if that is usually 1. A back end may then skip the step."""
+        for x, factor in {"mul": permutations(self.args), "div": [self.args]}.get(self.op, ()):
+            if factor.op == "number" and factor.detail.is_usually_one and x.op != "number":
+                return x, factor
+        return None
 
     def __add__(self, other: Value) -> Expr:
         return apply("add", self, other)

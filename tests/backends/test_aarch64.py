@@ -79,11 +79,12 @@ def test_the_generated_c_gives_the_same_bits(tmp_path, rng):
     loops = re.findall(r"void (loop_\w+)_body\((.*)\)", text)
     table = ", ".join(f"__pyx_f_5loops_{name}" for name, _ in loops)
     source = f"""#include "loops.c"
-static void (*loops[])(void **, double *, Py_ssize_t) = {{{table}}};
+typedef struct __pyx_t_7fastact_8backends_6cython_5lines_Lines Lines;
+static void (*loops[])(Lines *, double *, Py_ssize_t, Py_ssize_t) = {{{table}}};
 static void call(int which, int size, char (*memory)[{BYTES}], double *numbers) {{
-    void *arrays[{ARRAYS}];
-    for (int i = 0; i < {ARRAYS}; i++) arrays[i] = memory[i];
-    loops[which](arrays, numbers, {COUNT});
+    Lines arrays[{ARRAYS}];
+    for (int i = 0; i < {ARRAYS}; i++) arrays[i] = (Lines){{memory[i], 0}};
+    loops[which](arrays, numbers, 1, {COUNT});
 }}"""
     # Python's own code is never reached, so the linker drops it.
     unused = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
@@ -92,16 +93,16 @@ static void call(int which, int size, char (*memory)[{BYTES}], double *numbers) 
     )
 
     built = import_module(f"fastact.backends.cython.loops_{compiler.instruction_set()}").ADDRESSES
-    native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_ssize_t)
+    native = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 2, *[ctypes.c_ssize_t] * 2)
     numbers = np.array([0.3, 6.0, 0.5])
-    assert {name for name, _ in loops} == built.keys() - {"take"}
+    assert {name for name, _ in loops} == built.keys() - generate.ROUTINES
     for which, (name, parameters) in enumerate(loops):
         memory = inputs(np.float32 if "floats" in parameters else np.float64, rng)
         if len(re.findall(r" a\d", parameters)) > 3:
             memory = np.tanh(memory)  # among these may be a row's max, and exp has its range
         theirs = run(memory, which, 0, *numbers)
-        arrays = np.array([row.ctypes.data for row in memory])
-        native(built[name])(arrays.ctypes.data, numbers.ctypes.data, COUNT)
+        arrays = np.array([(row.ctypes.data, 0) for row in memory])
+        native(built[name])(arrays.ctypes.data, numbers.ctypes.data, 1, COUNT)
         assert_array_equal(theirs, memory, name)
 
 

@@ -53,12 +53,14 @@ def test_labels_and_probabilities_on_any_axis_and_layout(axis, smoothing, rng):
             assert_allclose(dlogits, weight * (np.exp(logs) - spread), atol=1e-14, err_msg=name)
 
 
-def test_the_gradient_may_overwrite_the_probabilities(dtype, rng):
-    for shape in [(70, 5), (3, 300)]:
-        x, target = rng.uniform(size=(2, *shape)).astype(dtype)
-        expected = softmax_loss(x, target)
-        for got, true in zip(softmax_loss(x, target, out=target), expected, strict=True):
-            assert_array_equal(got, true)
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((70, 5), 1), ((70, 23), 1), ((3, 3000), 1), ((70, 100), 0)]
+)
+def test_the_gradient_may_overwrite_the_probabilities(shape, axis, dtype, rng):
+    x, target = rng.uniform(size=(2, *shape)).astype(dtype)
+    expected = softmax_loss(x, target, axis)
+    for got, true in zip(softmax_loss(x, target, axis, out=target), expected, strict=True):
+        assert_array_equal(got, true)
 
 
 @pytest.mark.parametrize("smoothing", [0, 0.1])

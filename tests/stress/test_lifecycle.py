@@ -82,7 +82,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     sys.setprofile(interrupt)
     while True:
-        fa.tanh([1.0])
+        fa.tanh(np.ones(1))
 except KeyboardInterrupt:
     sys.setprofile(None)
 assert works() and works(fa.exp) and signal.getsignal(signal.SIGINT) is signal.default_int_handler

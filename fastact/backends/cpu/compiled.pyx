@@ -41,7 +41,8 @@ cdef class Compiled:
 
         self.number_count = len(program.numbers)
         if halves and fits_a_table(program):  # converting in stages takes longer than any look-up
-            self.is_slower_than_a_table = not converted or is_long(program.passes[0], self.code.lanes)
+            is_long = program.passes[0].steps >= self.code.look_up_steps
+            self.is_slower_than_a_table = is_long or not converted
 
     cdef int run(self, Job *job, Plan *plan, double *numbers, Py_ssize_t size) except -1:
         cdef Kernel *kernel = &self.kernel
@@ -57,11 +58,6 @@ cdef class Compiled:
 cdef bint fits_a_table(program):
     outputs = program.passes[0].stores  # which are numbered after the inputs
     return not program.reductions and min(outputs) == 1 and len(outputs) <= 2
-
-
-cdef bint is_long(sweep, int lanes):
-    """A look-up is worth 12 steps on AVX2's 8 lanes. Narrower registers come with more units."""
-    return sweep.steps >= 12 * max(lanes // 8, 1)
 
 
 cdef Table table_for(Compiled self, Job *job, double *numbers, Py_ssize_t size):

@@ -224,6 +224,14 @@ cdef inline bint changes_width(Item item, Item wanted) noexcept nogil:
     return item.kind in b"fV" and item.size == 2 and wanted.size != 2
 
 
+cdef void widen_as(Item wanted, char *target, char *halves, Py_ssize_t count, bint is_brain) noexcept nogil:
+    cdef float singles[TILE_BYTES >> 3]
+    cdef Py_ssize_t i
+    widen(target if wanted.size == 4 else <char *>singles, halves, count, is_brain)
+    for i in range(0 if wanted.size == 4 else count):
+        (<double *>target)[i] = singles[i]
+
+
 cdef void gather(Block block, Item item, char *buffer, Item wanted) noexcept nogil:
     cdef uint16_t halves[TILE_BYTES >> 2]
     cdef Py_ssize_t line_size = block.columns * wanted.size, total = block.lines * line_size
@@ -235,7 +243,7 @@ cdef void gather(Block block, Item item, char *buffer, Item wanted) noexcept nog
     if changes_width(item, wanted):
         c.target = dense(block, halves, 2)
         copy_as(c, item, item)
-        widen(halves, buffer, distinct * block.columns, item.kind == b"V", wanted.size)
+        widen_as(wanted, buffer, <char *>halves, distinct * block.columns, item.kind == b"V")
     else:
         copy_as(c, item, wanted)
     while filled < total:
@@ -246,7 +254,7 @@ cdef void gather(Block block, Item item, char *buffer, Item wanted) noexcept nog
 cdef void scatter(Block block, Item item, char *buffer, Item wanted) noexcept nogil:
     cdef uint16_t halves[TILE_BYTES >> 2]
     if changes_width(item, wanted):
-        narrow(<float *>buffer, halves, block.lines * block.columns, item.kind == b"V")
+        narrow(<char *>halves, buffer, block.lines * block.columns, item.kind == b"V")
         buffer = <char *>halves
     source = dense(block, buffer, item.size)
     copy_as(Copy(source, block.at, block.lines, block.columns, False, item.swapped), item, item)

@@ -29,16 +29,18 @@ def instruction_set() -> str:
 
 
 def converts(half: str) -> bool:
-    """Loops for each type would swamp the build, so the executor converts."""
-    return False
+    return True
 
 
 def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Runner:
-    sweeps = [_describe(program, sweep, not across) for sweep in program.passes]
-    return Runner(program.format.bits // 8, across, sweeps, _built()["take"])
+    sweeps = [_describe(program, sweep, not across, halves) for sweep in program.passes]
+    routines = (_built()[name] for name in ("take", "widen", "narrow"))
+    return Runner(program.format.bits // 8, across, sweeps, *routines)
 
 
-def _describe(program: Program, sweep: Pass, along: bool) -> dict[str, Any]:
+def _describe(
+    program: Program, sweep: Pass, along: bool, halves: Mapping[int, str]
+) -> dict[str, Any]:
     """Every array in the pass gets a slot. See `Sweep` in runner.pyx."""
     stages, new = stages_of(sweep, along), count()
     totals = {node: next(new) for node in sweep.totals}
@@ -52,7 +54,7 @@ def _describe(program: Program, sweep: Pass, along: bool) -> dict[str, Any]:
     def steps(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> list[tuple[Any, ...]]:
         own = [*(sources[node] for node in stage.sources), *targets]
         if address := _built().get(loop_of(stage, program.numbers).name):
-            return [(address, 0, 0.0, *own)]
+            return [(address, 0, 0.0, _scaled_by(stage, sweep, program), *own)]
         as_arrays.update(stage.sources)
         return [_step(link, program) for link in chain(stage, own, new)]
 
@@ -63,10 +65,10 @@ def _describe(program: Program, sweep: Pass, along: bool) -> dict[str, Any]:
     return {
         "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
         "row_steps": [s for st in stages.per_row for s in steps(st, totals, [*per_row.values()])],
-        "loads": [(slots[n], operand, n.op == "mask") for n, operand in sweep.loads.items()],
+        "loads": [(slots[n], i, n.op == "mask", halves.get(i)) for n, i in sweep.loads.items()],
         "steps": all_steps,
         "spreads": [(slots[node], slot, node not in as_arrays) for node, slot in per_row.items()],
-        "stores": [(made[node], operand, 0) for operand, node in sweep.stores.items()],
+        "stores": [(made[node], i, 0, halves.get(i)) for i, node in sweep.stores.items()],
         "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
         "slots": next(new),
     }
@@ -78,8 +80,17 @@ def _built() -> dict[str, int]:
 
 
 def _step(link: Link, program: Program) -> tuple[Any, ...]:
-    """A loop's address, which number it reads or -1 for the constant that follows, and slots."""
+    """The fields of a `Step`, and then its slots."""
     address, scalar = _built()[loop_of(link.stage, link.stage.results).name], link.scalar
     if scalar is not None and scalar.op == "constant":
-        return address, -1, scalar.detail, *link.slots
-    return address, 0 if scalar is None else program.numbers.index(scalar), 0.0, *link.slots
+        return address, -1, scalar.detail, -1, *link.slots
+    return address, 0 if scalar is None else program.numbers.index(scalar), 0.0, -1, *link.slots
+
+
+def _scaled_by(stage: Stage, sweep: Pass, program: Program) -> int:
+    """The number that makes the stage needless when it is 1, or -1."""
+    product, *others = stage.results
+    is_stored = any(product in (node, *node.args) for node in sweep.stores.values())
+    if others or is_stored or not product.scaling or product.scaling[0] not in stage.sources:
+        return -1
+    return program.numbers.index(product.scaling[1])

@@ -18,6 +18,8 @@ from fastact.forms.elementwise import elementwise_forms
 from fastact.forms.losses import sigmoid_loss_forms, softmax_loss_forms
 from fastact.forms.rows import logsumexp_forms, row_forms
 
+ROUTINES = ("take", "widen", "narrow")  # which the runner calls itself
+
 
 def forms() -> Iterator[Form]:
     activations = entries(Elementwise).values()
@@ -35,7 +37,7 @@ def module_text() -> str:
     kinds = {(n.op, n.format): n for n in nodes if n.op not in ("seam", "remainder", *REDUCTIONS)}
     stages += [(stage, stage.results) for stage in map(primitive_stage, kinds.values())]
     loops = dict(loop_of(*pair) for pair in stages)
-    addresses = ", ".join(f'"{name}": <size_t>{name}' for name in [*loops, "take"])
+    addresses = ", ".join(f'"{name}": <size_t>{name}' for name in [*loops, *ROUTINES])
     fixed = [Path(__file__).with_name(name).read_text() for name in ("prelude.pxi", "take.pxi")]
     return "\n\n".join([*fixed, *loops.values(), f"ADDRESSES = {{{addresses}}}\n"])
 

@@ -4,6 +4,9 @@ from libc.math cimport INFINITY, NAN, copysign, copysignf, fabs, fabsf, fma, fma
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
+from fastact.backends.cpu.halves cimport narrow, widen
+from fastact.backends.cython.lines cimport Lines, line_of
+
 cdef extern from *:
     ctypedef float *floats "float *__restrict"
     ctypedef double *doubles "double *__restrict"

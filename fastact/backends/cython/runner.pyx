@@ -1,26 +1,30 @@
-"""A kernel that runs built loops one after another, on chunks that stay in the L1 cache."""
+"""A kernel that runs built loops one after another, on blocks that stay in the L1 cache."""
 
 from libc.math cimport INFINITY
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from fastact.backends.cpu.kernel cimport Tile, TileOperand
-from fastact.backends.cython.totals cimport Take, Totals, sum_error
+from fastact.backends.cython.lines cimport Convert, Lines, line_of
+from fastact.backends.cython.totals cimport LINES_ACROSS, SPAN_BYTES, Take, Totals, sum_error
 
 cdef enum:
     BUFFER_BYTES = 1 << 16  # on the stack, of which a thread may have little
-    MOST_CHUNK_BYTES = 2048
+    MOST_BLOCK_BYTES = 4096
     MOST_SLOTS = 512
     MOST = 32  # of anything else
 
-ctypedef void (*Loop)(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil
+ctypedef void (*Loop)(
+    Lines *arrays, double *numbers, Py_ssize_t lines, Py_ssize_t count
+) noexcept nogil
 
 
-# A loop, and the slots of its arrays. A slot points at one chunk, in an operand or in a buffer.
+# A loop, and the slots of its arrays. A slot points at one block, in an operand or in a buffer.
 cdef struct Step:
     Loop loop
     int number  # the first that it reads, or -1 for `constant`
     double constant
+    int scaled_by  # a number, if all that the loop does is multiply by it, or -1
     int count
     int slots[MOST]
 
@@ -34,6 +38,7 @@ cdef struct Link:
     int slot
     int other
     bint flag
+    char half  # of an operand: 0, or its kind as `Item` has it
 
 
 cdef struct Links:
@@ -54,9 +59,11 @@ cdef struct Sweep:
 cdef struct Script:
     int size  # of an item
     int slots
-    int chunk_bytes
+    int block_bytes
     bint across
     Take take
+    Convert widen
+    Convert narrow
     Sweep *sweeps
 
 
@@ -64,22 +71,40 @@ cdef struct State:
     Tile *tile
     Script *script
     Sweep *sweep
-    char *slots[MOST_SLOTS]
+    Lines slots[MOST_SLOTS]
     char *buffers
+    Py_ssize_t width  # of a block, at most
+    Py_ssize_t first_row  # of those whose own values are in their buffers
+
+
+cdef struct Block:
+    Py_ssize_t line
+    Py_ssize_t column
+    Py_ssize_t lines
+    Py_ssize_t count
+
+
+cdef dict KINDS = {None: 0, "float16": ord("f"), "bfloat16": ord("V")}
 
 
 cdef class Runner:
+    look_up_steps = 0  # converting takes longer than any look-up
+
     cdef Script script
     cdef list memory
 
-    def __init__(self, size, across, sweeps, take):
+    def __init__(self, size, across, sweeps, take, widen, narrow):
         self.memory = []
         cdef Sweep *sweep = <Sweep *>self.allocate(len(sweeps) * sizeof(Sweep))
         slots = max([given["slots"] for given in sweeps])
         if slots > MOST_SLOTS:
             raise ValueError(f"the formula holds {slots} values at once, but may hold {MOST_SLOTS}")
-        chunk_bytes = min(BUFFER_BYTES // slots, MOST_CHUNK_BYTES) // 64 * 64
-        self.script = Script(size, slots, chunk_bytes, across, <Take><size_t>take, sweep)
+        block_bytes = min(BUFFER_BYTES // slots, MOST_BLOCK_BYTES)
+        block_bytes -= block_bytes % (SPAN_BYTES if block_bytes >= SPAN_BYTES else 64)
+        self.script = Script(
+            size, slots, block_bytes, across,
+            <Take><size_t>take, <Convert><size_t>widen, <Convert><size_t>narrow, sweep,
+        )
         for given in sweeps:
             sweep[0] = Sweep(
                 links(given["totals"]), self.steps(given["row_steps"]), links(given["spreads"]),
@@ -94,10 +119,11 @@ cdef class Runner:
 
     cdef Steps steps(self, list given) except *:
         cdef Steps made = Steps(len(given), <Step *>self.allocate(len(given) * sizeof(Step)))
-        for i, (address, number, constant, *slots) in enumerate(given):
+        for i, (address, number, constant, scaled_by, *slots) in enumerate(given):
             assert len(slots) <= MOST
             made.each[i].loop, made.each[i].count = <Loop><size_t>address, len(slots)
             made.each[i].number, made.each[i].constant = number, constant
+            made.each[i].scaled_by = scaled_by
             for j, slot in enumerate(slots):
                 made.each[i].slots[j] = slot
         return made
@@ -115,8 +141,8 @@ cdef Links links(list given) except *:
     cdef Links made
     assert len(given) <= MOST
     made.count = len(given)
-    for i, (slot, other, flag) in enumerate(given):
-        made.each[i] = Link(slot, other, flag)
+    for i, (slot, other, flag, *half) in enumerate(given):
+        made.each[i] = Link(slot, other, flag, KINDS[half[0]] if half else 0)
     return made
 
 
@@ -124,62 +150,70 @@ cdef void run(Tile *tile, void *context) noexcept nogil:
     cdef char memory[BUFFER_BYTES + 64]
     cdef State state
     cdef Script *script = <Script *>context
-    cdef Py_ssize_t first, line, column, count, chunk = script.chunk_bytes // script.size
-    cdef int i
     state.tile, state.script, state.sweep = tile, script, &script.sweeps[tile.sweep]
     if tile.merging:
         merge(&state)
         return
     state.buffers = <char *>memory + (-<size_t>memory) % 64
-    for i in range(script.slots):
-        state.slots[i] = buffer(&state, i)
-    if is_direct(&state):
-        chunk = max(tile.columns, 1)
+    cdef Py_ssize_t room = script.block_bytes // script.size, height = tile.lines
+    state.width = tile.columns
+    if not is_direct(&state):
+        state.width = max(min(tile.columns, room // LINES_ACROSS if script.across else room), 1)
+        height = room // state.width
+        height -= height % LINES_ACROSS if script.across else 0
+    cdef int slot
+    for slot in range(script.slots):
+        state.slots[slot] = Lines(state.buffers + slot * script.block_bytes, state.width * script.size)
 
-    cdef Py_ssize_t rows = tile.columns if script.across else tile.lines
-    first = 0
-    while first < rows:
-        count = min(rows - first, chunk)
-        start_rows(&state, first, count)
+    cdef Py_ssize_t count, rows = tile.columns if script.across else tile.lines
+    cdef Py_ssize_t at_once = state.width if script.across else room
+    state.first_row = 0
+    while state.first_row < rows:
+        count = min(rows - state.first_row, at_once)
+        start_rows(&state, count)
         if script.across:
-            for line in range(tile.lines):
-                run_chunk(&state, line, first, count, first)
+            run_blocks(&state, Block(0, state.first_row, tile.lines, count), height)
         else:
-            for line in range(first, first + count):
-                column = 0
-                while column < tile.columns:
-                    run_chunk(&state, line, column, min(tile.columns - column, chunk), first)
-                    column += chunk
-        first += count
+            run_blocks(&state, Block(state.first_row, 0, count, tile.columns), height)
+        state.first_row += count
 
 
-cdef inline char *buffer(State *state, int slot) noexcept nogil:
-    return state.buffers + slot * state.script.chunk_bytes
+cdef inline void run_blocks(State *state, Block whole, Py_ssize_t height) noexcept nogil:
+    cdef Block block = whole
+    while block.line < whole.line + whole.lines:
+        block.lines, block.column = min(whole.line + whole.lines - block.line, height), whole.column
+        while block.column < whole.column + whole.count:
+            block.count = min(whole.column + whole.count - block.column, state.width)
+            run_block(state, block)
+            block.column += block.count
+        block.line += block.lines
 
 
-cdef inline bint is_aligned(TileOperand operand, int size) noexcept nogil:
-    return (<size_t>operand.data | operand.line_stride) & (size - 1) == 0
+cdef inline bint is_usable(State *state, Link link) noexcept nogil:
+    """Whether the operand has the loops' type and alignment."""
+    cdef TileOperand operand = state.tile.operands[link.other]
+    return not link.half and (<size_t>operand.data | operand.line_stride) & (state.script.size - 1) == 0
 
 
-cdef inline bint can_read(State *state, Link load) noexcept nogil:
+cdef inline bint can_read(State *state, Link link) noexcept nogil:
     """Whether a loop can read this operand where it is. It assumes that no result is there too."""
-    cdef TileOperand operand = state.tile.operands[load.other]
+    cdef TileOperand operand = state.tile.operands[link.other]
     cdef int i
     for i in range(state.sweep.stores.count):
         if state.tile.operands[state.sweep.stores.each[i].other].data == operand.data:
             return False
-    return operand.column_stride and (load.flag or is_aligned(operand, state.script.size))
+    return operand.column_stride and (link.flag or is_usable(state, link))
 
 
 cdef inline bint is_direct(State *state) noexcept nogil:
-    """Whether the pass needs no buffer, and so no chunks."""
+    """Whether the pass needs no buffer, and so no blocks."""
     cdef Sweep *sweep = state.sweep
     cdef int i
     for i in range(sweep.loads.count):
         if not can_read(state, sweep.loads.each[i]):
             return False
     for i in range(sweep.stores.count):
-        if not is_aligned(state.tile.operands[sweep.stores.each[i].other], state.script.size):
+        if not is_usable(state, sweep.stores.each[i]):
             return False
     if sweep.steps.count != 1 or sweep.terms.count or sweep.totals.count:
         return False
@@ -200,7 +234,7 @@ cdef void merge(State *state) noexcept nogil:
         link = state.sweep.terms.each[i]
         running = totals_of(state, tile.running, link.other, 0)
         later = totals_of(state, tile.merging, link.other, 0)
-        state.script.take(running, <char *>later.high, tile.lines, sizeof(double), link.flag, True)
+        state.script.take(running, Lines(<char *>later.high, 0), 1, tile.lines, sizeof(double), link.flag, True)
         for row in range(tile.lines):
             running.low[row] += later.low[row]
 
@@ -211,21 +245,22 @@ cdef inline void clear(Totals totals, Py_ssize_t rows, bint is_max) noexcept nog
         totals.high[i], totals.low[i] = -INFINITY if is_max else 0, 0
 
 
-cdef void read(
-    Totals totals, char *target, Py_ssize_t rows, int size, bint remainder
-) noexcept nogil:
+cdef void read_singles(Totals totals, float *target, Py_ssize_t rows, bint remainder) noexcept nogil:
     cdef Py_ssize_t i
-    cdef double high, low, rounded
+    for i in range(rows):
+        target[i] = totals.high[i] - <float>totals.high[i] if remainder else totals.high[i]
+
+
+cdef void read_doubles(Totals totals, double *target, Py_ssize_t rows, bint remainder) noexcept nogil:
+    cdef Py_ssize_t i
     for i in range(rows):
         high, low = totals.high[i], totals.low[i]
-        rounded = high + low if low == low else high  # an infinite sum's error is NaN
-        if size == 4:
-            (<float *>target)[i] = rounded - <float>rounded if remainder else rounded
-        else:
-            (<double *>target)[i] = sum_error(high, low, rounded) if remainder else rounded
+        rounded = high + (low if low == low else 0)  # an infinite sum's error is NaN
+        target[i] = sum_error(high, low, rounded) if remainder else rounded
 
 
-cdef inline void start_rows(State *state, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+cdef inline void start_rows(State *state, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t first = state.first_row
     cdef Sweep *sweep = state.sweep
     cdef Link link
     cdef int i
@@ -235,18 +270,25 @@ cdef inline void start_rows(State *state, Py_ssize_t first, Py_ssize_t count) no
     for i in range(sweep.totals.count):
         link = sweep.totals.each[i]
         totals = totals_of(state, state.tile.totals, link.other, first)
-        read(totals, state.slots[link.slot], count, state.script.size, link.flag)
-    run_steps(state, &sweep.row_steps, count)
+        if state.script.size == 4:
+            read_singles(totals, <float *>state.slots[link.slot].data, count, link.flag)
+        else:
+            read_doubles(totals, <double *>state.slots[link.slot].data, count, link.flag)
+    run_steps(state, &sweep.row_steps, 1, count)
 
 
-cdef inline void run_steps(State *state, Steps *steps, Py_ssize_t count) noexcept nogil:
-    cdef void *arrays[MOST]
+cdef inline void run_steps(State *state, Steps *steps, Py_ssize_t lines, Py_ssize_t count) noexcept nogil:
+    cdef Lines arrays[MOST]
+    cdef double *numbers = state.tile.numbers
     cdef int i, j
     for i in range(steps.count):
         step = &steps.each[i]
+        if step.scaled_by >= 0 and numbers[step.scaled_by] == 1:
+            state.slots[step.slots[1]] = state.slots[step.slots[0]]
+            continue
         for j in range(step.count):
             arrays[j] = state.slots[step.slots[j]]
-        step.loop(arrays, &step.constant if step.number < 0 else state.tile.numbers + step.number, count)
+        step.loop(arrays, &step.constant if step.number < 0 else numbers + step.number, lines, count)
 
 
 cdef inline void fill(char *target, char *item, Py_ssize_t count, int size) noexcept nogil:
@@ -265,48 +307,73 @@ cdef inline void fill(char *target, char *item, Py_ssize_t count, int size) noex
             memcpy(target + 8 * i, &wide, 8)
 
 
-cdef inline char *address(State *state, Link link, Py_ssize_t line, Py_ssize_t column) noexcept nogil:
-    cdef TileOperand operand = state.tile.operands[link.other]
-    return operand.data + line * operand.line_stride + column * operand.column_stride
+cdef inline void spread(Lines target, Lines source, Block block, int size) noexcept nogil:
+    """The first item of each line, all along it."""
+    cdef Py_ssize_t line
+    for line in range(block.lines):
+        fill(line_of(target, line), line_of(source, line), block.count, size)
 
 
-cdef void run_chunk(
-    State *state, Py_ssize_t line, Py_ssize_t column, Py_ssize_t count, Py_ssize_t first_row
+cdef inline void copy(
+    Lines target, Lines source, Block block, int size, Convert convert, char half
 ) noexcept nogil:
+    cdef Py_ssize_t line
+    for line in range(block.lines):
+        if half:
+            convert(line_of(target, line), line_of(source, line), block.count, half == b"V")
+        else:
+            memcpy(line_of(target, line), line_of(source, line), block.count * size)
+
+
+cdef inline void load(State *state, Link link, Block block, bint is_new_line) noexcept nogil:
+    cdef Lines source = in_operand(state, link, block), target = state.slots[link.slot]
+    cdef int size = 1 if link.flag else state.script.size
+    if can_read(state, link):
+        state.slots[link.slot] = source
+    elif state.tile.operands[link.other].column_stride:
+        copy(target, source, block, size, state.script.widen, link.half)
+    elif is_new_line:
+        copy(target, source, Block(0, 0, block.lines, 1), size, state.script.widen, link.half)
+        spread(target, target, block, size)
+
+
+cdef inline Lines in_operand(State *state, Link link, Block block) noexcept nogil:
+    cdef TileOperand operand = state.tile.operands[link.other]
+    cdef Py_ssize_t offset = block.line * operand.line_stride + block.column * operand.column_stride
+    return Lines(operand.data + offset, operand.line_stride)
+
+
+cdef void run_block(State *state, Block block) noexcept nogil:
     cdef Sweep *sweep = state.sweep
     cdef int i, size = state.script.size
     cdef bint across = state.script.across
-    cdef bint is_new_line = across or column == 0  # otherwise what repeats is in its buffer already
+    cdef bint is_new_line = across or block.column == 0  # otherwise what repeats is in its buffer
     cdef Link link
-    cdef char *place
+    cdef Lines place
     for i in range(sweep.spreads.count):
         link = sweep.spreads.each[i]
-        if across:
-            state.slots[link.slot] = state.slots[link.other]
-        elif is_new_line:
-            place = state.slots[link.other] + (line - first_row) * size
-            fill(state.slots[link.slot], place, 1 if link.flag else count, size)
-    for i in range(sweep.loads.count):
-        link = sweep.loads.each[i]
-        place = address(state, link, line, column)
-        if can_read(state, link):
+        place = Lines(state.slots[link.other].data, 0)
+        if not across:
+            place = Lines(place.data + (block.line - state.first_row) * size, size)
+        if across or link.flag:
             state.slots[link.slot] = place
-        elif state.tile.operands[link.other].column_stride:
-            memcpy(state.slots[link.slot], place, count * (1 if link.flag else size))
         elif is_new_line:
-            fill(state.slots[link.slot], place, count, 1 if link.flag else size)
+            spread(state.slots[link.slot], place, block, size)
+    for i in range(sweep.loads.count):
+        load(state, sweep.loads.each[i], block, is_new_line)
     for i in range(sweep.stores.count):
         link = sweep.stores.each[i]
-        if is_aligned(state.tile.operands[link.other], size):
-            state.slots[link.slot] = address(state, link, line, column)
+        if is_usable(state, link):
+            state.slots[link.slot] = in_operand(state, link, block)
 
-    run_steps(state, &sweep.steps, count)
+    run_steps(state, &sweep.steps, block.lines, block.count)
 
     for i in range(sweep.stores.count):
         link = sweep.stores.each[i]
-        if not is_aligned(state.tile.operands[link.other], size):
-            memcpy(address(state, link, line, column), state.slots[link.slot], count * size)
+        if not is_usable(state, link):
+            place = in_operand(state, link, block)
+            copy(place, state.slots[link.slot], block, size, state.script.narrow, link.half)
     for i in range(sweep.terms.count):
         link = sweep.terms.each[i]
-        totals = totals_of(state, state.tile.running, link.other, column if across else line)
-        state.script.take(totals, state.slots[link.slot], count, size, link.flag, across)
+        totals = totals_of(state, state.tile.running, link.other, block.column if across else block.line)
+        state.script.take(totals, state.slots[link.slot], block.lines, block.count, size, link.flag, across)

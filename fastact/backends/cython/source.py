@@ -40,7 +40,7 @@ class Loop(NamedTuple):
 
 
 def loop_of(stage: Stage, numbers: Sequence[Expr]) -> Loop:
-    """`void name(void **arrays, double *numbers, Py_ssize_t count)`: sources, then results."""
+    """A `Loop`, as runner.pyx declares it. Its arrays are the sources, then the results."""
     writer = _Writer(stage.results[0].format.bits, numbers)
     arrays = [f"{'bytes_' if n.op == 'mask' else writer.real + 's'}" for n in stage.sources]
     arrays += [f"{writer.real}s"] * len(stage.results)
@@ -50,14 +50,16 @@ def loop_of(stage: Stage, numbers: Sequence[Expr]) -> Loop:
         test, usual = " or ".join(writer.rare), writer.loop(stage, skip_rare=True)
         body = [f"if {test}:", *_indented(body), "else:", *_indented(usual)]
     parameters = "".join(f"{kind} a{i}, " for i, kind in enumerate(arrays)) + "double *numbers"
-    arguments = ", ".join(f"<{kind}>arrays[{i}]" for i, kind in enumerate(arrays))
+    arguments = ", ".join(f"<{kind}>line_of(arrays[{i}], line)" for i, kind in enumerate(arrays))
     lines = [
         # A compiler heeds `restrict` on parameters only.
         f"cdef inline void LOOP_body({parameters}, Py_ssize_t count) noexcept nogil:",
         *_indented(f"cdef {line}" for line in ["Py_ssize_t i", *writer.declarations]),
         *_indented(body),
-        "cdef void LOOP(void **arrays, double *numbers, Py_ssize_t count) noexcept nogil:",
-        f"    LOOP_body({arguments}, numbers, count)",
+        "cdef void LOOP(Lines *arrays, double *numbers, Py_ssize_t lines, Py_ssize_t count)"
+        " noexcept nogil:",
+        "    for line in range(lines):",
+        f"        LOOP_body({arguments}, numbers, count)",
     ]
     text = "\n".join(lines)
     name = f"loop_{zlib.crc32(text.encode()):08x}{zlib.adler32(text.encode()):08x}"

@@ -1,11 +1,19 @@
+from fastact.backends.cython.lines cimport Lines
+
+# Terms are summed in the same groups whatever the size of a block, which must hold whole groups.
+cdef enum:
+    SPAN_BYTES = 1024  # along a row
+    LINES_ACROSS = 4
+
+
 cdef struct Totals:  # one for each row, in two parts
     double *high
     double *low
 
 
-# Adds terms to the totals: one to each if `across`, and otherwise all to the first.
+# Adds a block of terms to the totals: of each column if `across`, and otherwise of each line.
 ctypedef void (*Take)(
-    Totals totals, char *terms, Py_ssize_t count, int size, bint is_max, bint across
+    Totals totals, Lines terms, Py_ssize_t lines, Py_ssize_t count, int size, bint is_max, bint across
 ) noexcept nogil
 
 

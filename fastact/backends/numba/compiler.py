@@ -25,7 +25,8 @@ SIGNATURE = numba.void(numba.types.voidptr, numba.types.voidptr)
 class Code(NamedTuple):
     address: int
     owner: Any
-    lanes: int
+    look_up_steps: int
+    """How many steps of a formula take as long as a look-up in a table."""
     context: int = 0
     transposer: tuple[int, int, int] = (0, 0, 0)
     """Its address, the size of the items that it moves, and the shortest side that it takes."""
@@ -76,7 +77,8 @@ def _compile(
 
     # No cache=True: Numba's cache would not notice a changed formula, and needs a writable install.
     function = numba.cfunc(SIGNATURE)(lambda tile, context: run(tile, context))
-    return Code(function.address, function, vector_bits(_features()) // format.bits)
+    # Measured on AVX2. Narrower registers come with more units.
+    return Code(function.address, function, 24 if vector_bits(_features()) > 256 else 12)
 
 
 def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import permutations
 
 from llvmlite import ir
 
@@ -22,15 +21,7 @@ def vector_bits(features: Sequence[str]) -> int:
 
 
 def takes_a_branch(node: Expr) -> bool:
-    return node.is_rare_choice or bool(_scaling(node))
-
-
-def _scaling(node: Expr) -> tuple[Expr, ...] | None:
-    """Its operand and its factor, if that is usually 1. A branch then skips the step."""
-    for x, factor in {"mul": permutations(node.args), "div": [node.args]}.get(node.op, ()):
-        if factor.op == "number" and factor.detail.is_usually_one and x.op != "number":
-            return x, factor
-    return None
+    return node.is_rare_choice or bool(node.scaling)
 
 
 class Vectors(Scalars):
@@ -50,7 +41,7 @@ class Vectors(Scalars):
         if node.op == "constant" and abs(node.detail) not in (0, 1, math.inf):
             return [self._pinned(node.detail)] * registers
         plainly = partial(super().emit, node, values, registers)
-        if scaling := _scaling(node):
+        if scaling := node.scaling:
             x, factor = scaling
             is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
             return self.if_any([is_not_one], plainly, values[x])

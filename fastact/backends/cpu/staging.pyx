@@ -62,7 +62,7 @@ cdef inline working load(
     cdef stored value = 0
     move(&value, source, sizeof(stored), swap)
     if stored is boolean:
-        return value != 0
+        return <working>((<uint8_t>value + 255) >> 8)  # value != 0, on which GCC would branch
     else:
         return <working>value
 

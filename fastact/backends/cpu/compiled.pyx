@@ -4,7 +4,7 @@ cimport cython
 
 from fastact.backends.common.binder cimport result_item
 from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine
-from fastact.backends.cpu.plan cimport make_plan
+from fastact.backends.cpu.plan cimport cut_into_tiles, orient
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
 
 from fastact.backends import selection
@@ -70,7 +70,7 @@ cdef Table table_for(Compiled self, Job *job, double *numbers, Py_ssize_t size):
     if table.falls_due(size):
         filling = job[0]
         table.prepare_filling(&filling)
-        make_plan(&filling, &plan)
+        orient(&filling, &plan)
         run_kernel(&self.kernel, &filling, &plan, numbers, filling.axes[0].length)
         table.is_full = True
     return table
@@ -80,11 +80,10 @@ cdef inline int run_kernel(
     Kernel *kernel, Job *job, Plan *plan, double *numbers, Py_ssize_t size
 ) except -1:
     cdef int index
-    if kernel.halves:
-        for index in range(job.operand_count):
-            if kernel.halves >> index & 1:
-                job.operands[index].wanted = result_item(job.operands[index].item)
-        make_plan(job, plan)
+    for index in range(job.operand_count if kernel.halves else 0):
+        if kernel.halves >> index & 1:
+            job.operands[index].wanted = result_item(job.operands[index].item)
+    cut_into_tiles(job, plan, kernel.cost)
     cdef double worth = <double>size * kernel.cost / WORK_PER_THREAD
     cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
     return walk(job, plan, kernel, numbers, size, threads)

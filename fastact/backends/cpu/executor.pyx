@@ -11,7 +11,7 @@ from fastact.backends.common.overlap cimport check_apart
 from fastact.backends.cpu.kernel cimport Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, has_unusual_mode
-from fastact.backends.cpu.plan cimport Plan, make_plan
+from fastact.backends.cpu.plan cimport Plan, orient
 from fastact.backends.cpu.staging cimport Block, gather
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE
 
@@ -193,7 +193,7 @@ cdef int execute(Executor self, Job *job, double *numbers) except -1:
         for axis in range(job.ndim):
             if job.axes[axis].in_row:
                 job.axes[axis].length = 0
-    make_plan(job, &plan)
+    orient(job, &plan)
     return kernel_for(self, job, plan.across).run(job, &plan, numbers, rows * length)
 
 

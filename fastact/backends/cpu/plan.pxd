@@ -17,6 +17,7 @@ cdef struct Plan:
     unsigned staged  # a bit for each operand that goes through a buffer
 
 
-cdef void make_plan(Job *job, Plan *plan) noexcept nogil
+cdef void orient(Job *job, Plan *plan) noexcept nogil
+cdef void cut_into_tiles(Job *job, Plan *plan, int cost) noexcept nogil
 cdef void cut_into_segments(Plan *plan, bint is_one_pass) noexcept nogil
 cdef void cut_for_threads(Job *job, Plan *plan, int threads) noexcept nogil

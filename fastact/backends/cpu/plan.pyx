@@ -8,6 +8,8 @@ from fastact.backends.cpu.course cimport tiled_axis, tiles
 cdef enum:
     STEP = 64  # elements that fill whole registers on every target
     SHORT_LINE = 8  # under this, copying a slice is cheaper than a masked register for each line
+    SHORT_HEAVY_LINE = 32  # likewise for many lines of a long formula, whose tails wait on latency
+    HEAVY_STEPS = 24
     SHORT_ROW_BYTES = 256  # of all inputs. Under this, transposing costs less than finishing each row.
     SHORT_ACROSS = 16  # fewer rows than this leave a register's lanes empty
     # The size of a tile up to which setting it up costs more than striding to a longer axis.
@@ -22,7 +24,8 @@ cdef Axis SINGLE
 SINGLE.length = 1
 
 
-cdef void make_plan(Job *job, Plan *plan) noexcept nogil:
+cdef void orient(Job *job, Plan *plan) noexcept nogil:
+    """Choose the axes of a tile, and the one that lanes follow. A kernel is picked by that."""
     simplify(job)
     plan.between.ndim = plan.within.ndim = plan.between.tiled = plan.within.tiled = 0
     cdef Course *course
@@ -36,10 +39,16 @@ cdef void make_plan(Job *job, Plan *plan) noexcept nogil:
     at_least_one_axis(&plan.between)
     at_least_one_axis(&plan.within)
     avoid_tiny_tiles(job, plan)
+    plan.across = job.has_rows and runs_across(job, plan)
+
+
+cdef void cut_into_tiles(Job *job, Plan *plan, int cost) noexcept nogil:
+    """For a kernel whose element has this cost, once the operands name the types that it wants."""
+    plan.flat = False
     if job.has_rows:
         plan_rows(job, plan)
     else:
-        plan_elements(job, plan)
+        plan_elements(job, plan, cost)
 
 
 cdef inline void at_least_one_axis(Course *course) noexcept nogil:
@@ -50,14 +59,22 @@ cdef inline void at_least_one_axis(Course *course) noexcept nogil:
 
 cdef inline void avoid_tiny_tiles(Job *job, Plan *plan) noexcept nogil:
     """If the two nearest axes hold little, tile a longer one. The nearer then go round within it."""
-    cdef Axis *between = plan.between.axes[0]
-    if between.length * plan.within.axes[0].length > (TINY_ROWS if job.has_rows else TINY_ELEMENTS):
-        return
-    if between == job.axes and between.length >= SHORT_ACROSS:  # its lanes need no staging
+    if not is_tiny(job, plan.between.axes[0], plan.within.axes[0]):
         return
     tile_the_longest(&plan.between)
     if tiled_axis(&plan.between).length * plan.within.axes[0].length < TINY_ELEMENTS:
         tile_the_longest(&plan.within)
+
+
+cdef inline bint is_tiny(Job *job, Axis *between, Axis *within) noexcept nogil:
+    cdef bint interleaved = between == job.axes
+    if interleaved and between.length >= SHORT_ACROSS:  # its lanes need no staging
+        return False
+    if between.length * within.length <= (TINY_ROWS if job.has_rows else TINY_ELEMENTS):
+        return True
+    # Too few rows for lanes across them, and too short for lanes along them.
+    cdef bint are_few = between.length < (SHORT_ACROSS // 2 if interleaved else 2 * SHORT_ACROSS)
+    return job.has_rows and are_few and within.length < short_row_length(job, between, within)
 
 
 cdef inline void tile_the_longest(Course *course) noexcept nogil:
@@ -84,13 +101,13 @@ cdef inline Py_ssize_t tile_size(Job *job) noexcept nogil:
     return TILE_BYTES // 4 if job.real_size == 4 else TILE_BYTES // 8
 
 
-cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
+cdef void plan_elements(Job *job, Plan *plan, int cost) noexcept nogil:
     cdef Axis *columns = tiled_axis(&plan.within)
     cdef Axis *lines = tiled_axis(&plan.between)
     cdef Py_ssize_t size = tile_size(job), width = size, item_size
     cdef unsigned broken = 0, costly = 0
+    cdef bint is_heavy = cost >= HEAVY_STEPS * job.real_size and lines.length >= STEP
     cdef int index
-    plan.across = plan.flat = False
     plan.staged = unusable(job, columns)
 
     # A line that ends in a part-filled register wastes it. Lines can run on instead, if every
@@ -105,7 +122,8 @@ cdef void plan_elements(Job *job, Plan *plan) noexcept nogil:
                 broken |= 1 << index
                 if lines.strides[index] and (columns.strides[index] or columns.length > STEP):
                     costly |= 1 << index
-        if columns.length < SHORT_LINE or not costly & ~plan.staged:
+        short_line = SHORT_HEAVY_LINE if is_heavy else SHORT_LINE
+        if columns.length < short_line or not costly & ~plan.staged:
             plan.flat = True
             plan.staged |= broken
 
@@ -132,18 +150,20 @@ cdef inline Py_ssize_t short_row_length(Job *job, Axis *between, Axis *within) n
     return min(SHORT_ROW_BYTES // (dense * job.operands[job.inputs].item.size), STEP)
 
 
+cdef inline bint runs_across(Job *job, Plan *plan) noexcept nogil:
+    """Lanes follow memory, unless that way is so short that a transposed copy is cheaper."""
+    cdef Axis *between = tiled_axis(&plan.between)
+    cdef Axis *within = tiled_axis(&plan.within)
+    cdef bint is_short = within.length < short_row_length(job, between, within)
+    if between == job.axes:
+        return is_short or between.length >= SHORT_ACROSS
+    return is_short and between.length >= 2 * SHORT_ACROSS
+
+
 cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
     cdef Axis *between = tiled_axis(&plan.between)
     cdef Axis *within = tiled_axis(&plan.within)
     cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
-    cdef Py_ssize_t short_row = short_row_length(job, between, within)
-    plan.flat = False
-    # Lanes follow memory, unless that way is so short that a transposed copy is cheaper.
-    cdef bint interleaved = between == job.axes
-    if interleaved:
-        plan.across = between.length >= SHORT_ACROSS or within.length < short_row
-    else:
-        plan.across = within.length < short_row and between.length >= 2 * SHORT_ACROSS
     plan.staged = unusable(job, between if plan.across else within)
 
     # Where whole rows fit, take as many as stay in the cache from one pass to the next.
@@ -153,7 +173,7 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
         if plan.staged or length <= STEP:
             plan.within.step = min(length, STEP)
             plan.between.step = size // STEP * (STEP // plan.within.step)
-    elif interleaved:  # a few rows, which are staged together
+    elif between == job.axes:  # a few rows, which are staged together
         plan.between.step = between.length
         plan.within.step = min(length, size // between.length // STEP * STEP)
     else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastact.containers.request import Request
 
-__all__ = ["Request", "adapter_for", "is_container"]
+__all__ = ["Request", "adapter_for", "library_of"]
 
 _CLASSES = {
     ("xarray", "DataArray"): "xarray",
@@ -22,13 +22,9 @@ _NESTED = (("xarray", "dask"), ("dask", "masks"), ("pandas", "masks"))
 
 
 @cache
-def _library_of(kind: Any) -> str | None:
+def library_of(kind: Any) -> str | None:
     names = ((base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__)
     return next(filter(None, map(_CLASSES.get, names)), None)
-
-
-def is_container(kind: Any) -> bool:
-    return _library_of(kind) is not None
 
 
 def adapter_for(*arrays: Any) -> Callable[[Request], Any] | None:
@@ -37,14 +33,11 @@ def adapter_for(*arrays: Any) -> Callable[[Request], Any] | None:
 
 @cache
 def _adapter_for(*kinds: Any) -> Callable[[Request], Any] | None:
-    libraries = {library: kind for kind in kinds if (library := _library_of(kind))}
+    libraries = {library: kind for kind in kinds if (library := library_of(kind))}
     outer = [first for first, second in _NESTED if libraries.keys() == {first, second}]
     if len(libraries) > 1 and not outer:
         names = " and ".join(kind.__name__ for kind in libraries.values())
         raise TypeError(f"the call mixes {names}, but its containers must come from one library")
-    if not libraries:
-        return None
-    adapter: Callable[[Request], Any] = import_module(
-        f"{__name__}.with_{[*outer, *libraries][0]}"
-    ).adapt
-    return adapter
+    library = next(iter([*outer, *libraries]), None)
+    # A tensor has nothing to unwrap but its memory, which may be on a device.
+    return None if library in (None, "torch") else import_module(f"{__name__}.with_{library}").adapt

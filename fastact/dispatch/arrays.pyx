@@ -6,6 +6,7 @@ from fastact.backends.cpu.executor cimport Executor
 from fastact.dispatch.devices cimport on_device, run_on_device
 from fastact.dispatch.labels cimport with_checked_labels
 from fastact.dispatch.plain cimport has_own_ufuncs, is_bare, is_ready, plain
+from fastact.dispatch.tensors cimport is_tensor, run_on_tensors
 
 from functools import partial
 
@@ -20,11 +21,13 @@ def adapt(Executor executor, tuple inputs, tuple numbers, tuple outs, axis):
     cdef list others = [given for given in inputs + (outs or ()) if not is_bare(given)]
     if not others:
         return run_on_host(executor, inputs, numbers, outs, axis)
-    if any(on_device(given) for given in others):
+    if any([on_device(given) for given in others]):
         return run_on_device(executor, inputs, numbers, outs, axis)
     if adapter := adapter_for(*others):
         again = partial(_run, executor, numbers)
         return Request.of(executor.form, again, inputs, outs, axis).through(adapter)
+    if any([is_tensor(given) for given in others]):
+        return run_on_tensors(executor, inputs, numbers, outs, axis)
     if outs is None and has_own_ufuncs(inputs[0]):
         through_ufunc = getattr(executor.origin[0].__self__, "_through_ufunc", None)
         if through_ufunc and (result := through_ufunc(executor, inputs, numbers)) is not None:

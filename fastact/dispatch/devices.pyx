@@ -13,7 +13,7 @@ import numpy as np
 
 from fastact.backends.common.compiling import undisturbed
 from fastact.backends.common.ramp import Ramp
-from fastact.containers import is_container
+from fastact.containers import library_of
 
 INTERFACE = "__cuda_array_interface__"
 
@@ -30,7 +30,7 @@ def device_test(kind):
         return attrgetter("is_cuda")
     if kind.__module__ == "cupy" or hasattr(kind, "__cuda_ndarray__"):  # whose interface is slow
         return True
-    if is_container(kind):  # whose own attribute look-up is slow
+    if library_of(kind):  # a container, whose own attribute look-up is slow
         return False
     return lambda given: hasattr(given, INTERFACE)
 

@@ -229,6 +229,22 @@ def test_logarithms_and_losses_agree_with_the_cpus(device, work, rng):
             np.testing.assert_allclose(got, expected, rtol=3e-6, atol=1e-7, strict=True)
 
 
+def test_every_kind_of_function_takes_any_library(any_library, rng):
+    x, other = samples((5, 8), np.float32, rng)
+    labels, weight = rng.integers(8, size=5), rng.random(5, np.float32)
+    loss = fa.softmax_cross_entropy.value_and_grad
+    for call, *arrays in [
+        (lambda x, t, w: loss(x, t, weight=w, ignore_index=3), x, labels, weight),
+        (lambda x, t: loss(x, t, label_smoothing=0.1, out=x), x.copy(), abs(other)),
+        (lambda x, t: fa.sigmoid_cross_entropy.value_and_grad(x, t, weight=0.5), x, other > 0),
+        (lambda x, where: fa.logsumexp.value_and_grad(x, where=where), x, other > -0.9),
+        (lambda x, dy, alpha: fa.prelu.backward(dy, x=x, alpha=alpha), x, other, other[0]),
+        (lambda x, up: fa.swiglu.backward(up, x, up), x, other),
+    ]:
+        for got, expected in zip(any_library.run(call, *arrays), call(*arrays), strict=True):
+            np.testing.assert_allclose(got, expected, rtol=3e-6, atol=1e-7, strict=True)
+
+
 def test_a_label_out_of_range_gives_a_nan_loss(device):
     labels = np.array([1, 4, -1, 2**32 + 1, -(2**63)])
     loss = device.run(fa.softmax_cross_entropy, np.zeros((5, 4), np.float32), labels)

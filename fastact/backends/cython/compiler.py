@@ -41,7 +41,7 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
 def _describe(
     program: Program, sweep: Pass, along: bool, halves: Mapping[int, str]
 ) -> dict[str, Any]:
-    """Every array in the pass gets a slot. See `Sweep` in runner.pyx."""
+    """Every array in the pass gets a slot. See `Sweep` in script.pxd."""
     stages, new = stages_of(sweep, along), count()
     totals = {node: next(new) for node in sweep.totals}
     per_row = {node: next(new) for node in sweep.per_row}

@@ -40,7 +40,7 @@ class Loop(NamedTuple):
 
 
 def loop_of(stage: Stage, numbers: Sequence[Expr]) -> Loop:
-    """A `Loop`, as runner.pyx declares it. Its arrays are the sources, then the results."""
+    """A `Loop`, as script.pxd declares it. Its arrays are the sources, then the results."""
     writer = _Writer(stage.results[0].format.bits, numbers)
     arrays = [f"{'bytes_' if n.op == 'mask' else writer.real + 's'}" for n in stage.sources]
     arrays += [f"{writer.real}s"] * len(stage.results)

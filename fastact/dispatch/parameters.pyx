@@ -11,6 +11,7 @@ import numpy as np
 from fastact.catalogue.definition import Choice, Learned, Scalar
 
 cdef object asarray = np.asarray
+cdef object FIRST = 1  # the usual order
 
 
 cdef class Declared:
@@ -140,6 +141,8 @@ cpdef object read_number(rule, given):
 
 
 cpdef int read_order(order, int highest) except -1:
+    if order is FIRST:
+        return 1
     if not (type(order) is int or isinstance(order, Integral) and not isinstance(order, bool)):
         raise TypeError(f"order is of type {type(order).__name__}, but must be an int")
     if not 1 <= order <= highest:

@@ -16,3 +16,8 @@ cdef class Compiled:
     cdef Table table  # for the latest numbers
 
     cdef int run(self, Job *job, Plan *plan, double *numbers, Py_ssize_t size) except -1
+
+
+cdef inline double threads_worth(Kernel *kernel, Py_ssize_t size) noexcept:
+    """Each needs 2**24 steps on a byte, or about 50 microseconds. For less, a helper wakes too late."""
+    return <double>size * kernel.cost / (1 << 24)

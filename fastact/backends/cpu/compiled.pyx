@@ -11,8 +11,6 @@ from fastact.backends import selection
 from fastact.backends.cpu.threads import allowed as allowed_threads
 
 cdef enum:
-    # Steps of a formula on one byte. Under about 50 microseconds, a helper wakes too late.
-    WORK_PER_THREAD = 1 << 24
     STEPS_PER_ACCESS = 6
 
 
@@ -84,6 +82,6 @@ cdef inline int run_kernel(
         if kernel.halves >> index & 1:
             job.operands[index].wanted = result_item(job.operands[index].item)
     cut_into_tiles(job, plan, kernel.cost)
-    cdef double worth = <double>size * kernel.cost / WORK_PER_THREAD
+    cdef double worth = threads_worth(kernel, size)
     cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
     return walk(job, plan, kernel, numbers, size, threads)

@@ -8,6 +8,7 @@ from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from fastact.backends.common.job cimport MAX_NUMBERS, MAX_OPERANDS, Item, Job, Operand
 from fastact.backends.common.layout cimport Shape, item_of
 from fastact.backends.common.overlap cimport check_apart
+from fastact.backends.cpu.compiled cimport threads_worth
 from fastact.backends.cpu.kernel cimport Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, has_unusual_mode
@@ -110,7 +111,7 @@ cdef bint all_plain(Executor self, tuple inputs, tuple outs) noexcept:
 
 
 cdef inline Compiled kernel_for_one_line(Executor self, tuple inputs):
-    """The latest kernel, if the inputs are small, dense and alike, and it takes them as they are."""
+    """The latest kernel, if the inputs are dense, alike, as it takes them, and for one thread."""
     cdef cnp.ndarray first = <cnp.ndarray>inputs[0]
     cdef Item item = item_of(first)
     cdef unsigned given = 0
@@ -130,7 +131,7 @@ cdef inline Compiled kernel_for_one_line(Executor self, tuple inputs):
                 and (array is first or cnp.PyArray_SAMESHAPE(array, first))
             ):
                 return None
-    if not 0 < cnp.PyArray_SIZE(first) < GIL_FREE_SIZE:
+    if cnp.PyArray_SIZE(first) == 0 or threads_worth(&latest.kernel, cnp.PyArray_SIZE(first)) >= 2:
         return None
     return latest if latest.key == key_of(given, 0, item, False, True) else None
 
@@ -156,7 +157,11 @@ cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple n
                 operand += 1
     tile.sweep, tile.lines, tile.columns = 0, 1, cnp.PyArray_SIZE(first)
     tile.streams, tile.numbers, tile.merging = False, rounded, NULL
-    compiled.kernel.run(&tile, compiled.kernel.context)
+    if tile.columns < GIL_FREE_SIZE:
+        compiled.kernel.run(&tile, compiled.kernel.context)
+    else:
+        with nogil:
+            compiled.kernel.run(&tile, compiled.kernel.context)
     return results[0] if self.outputs == 1 else results
 
 

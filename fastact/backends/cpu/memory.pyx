@@ -5,11 +5,14 @@ fault every page in again: 2.6 ns per element, against 0.1 for the work. This is
 handler, so the results own their data as any array does.
 """
 
+from cpython.contextvars cimport PyContext_Copy, PyContext_Enter, PyContext_Exit
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_New
 from cpython.ref cimport Py_INCREF, PyObject
 from libc.string cimport memcpy, memmove, memset, strcpy
 
 from fastact.backends.common.numpy_api cimport PyArray_NewFromDescr, PyArray_Type
+
+from contextvars import Context
 
 cnp.import_array()
 
@@ -27,6 +30,7 @@ cdef extern from "numpy/arrayobject.h":
         PyDataMemAllocator allocator
 
     PyObject *PyDataMem_DefaultHandler
+    object PyDataMem_GetHandler()
     object PyDataMem_SetHandler(object)
 
 cdef enum:
@@ -34,7 +38,7 @@ cdef enum:
     # That costs up to 50%, and it is where malloc would put it.
     ALIGNMENT = 4096
     SLACK = ALIGNMENT + 64  # with room for the header
-    SMALLEST_BYTES = 1 << 15  # below this, switching handlers costs more than alignment gains
+    SMALLEST_BYTES = 1 << 15  # below this, the slack would be a large share
     KEPT_BYTES = 1 << 26  # as much as glibc itself may hold back
     KEPT_BLOCKS = 8
 
@@ -113,7 +117,10 @@ cdef PyDataMem_Handler handler
 strcpy(handler.name, "fastact")
 handler.version = 1
 handler.allocator = PyDataMemAllocator(NULL, allocate, allocate_zeros, resize, release)
-cdef object capsule = PyCapsule_New(&handler, "mem_handler", NULL)
+
+# NumPy keeps its handler in a context variable. Entering a context is far quicker than setting one.
+cdef object own_context = Context()
+own_context.run(lambda: PyDataMem_SetHandler(PyCapsule_New(&handler, "mem_handler", NULL)))
 
 
 cdef cnp.ndarray new_array(int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides, cnp.dtype dtype):
@@ -122,12 +129,19 @@ cdef cnp.ndarray new_array(int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides,
     cdef int axis
     for axis in range(ndim):
         size *= shape[axis]
-    previous = PyDataMem_SetHandler(capsule) if size >= SMALLEST_BYTES else None
+    # Another handler is the caller's own choice.
+    if size < SMALLEST_BYTES or PyDataMem_GetHandler() is not <object>PyDataMem_DefaultHandler:
+        return from_the_current_handler(ndim, shape, strides, dtype)
+    context = PyContext_Copy(own_context)  # since only one thread at a time may enter it
+    PyContext_Enter(context)
     try:
-        if previous is not None and previous is not <object>PyDataMem_DefaultHandler:
-            PyDataMem_SetHandler(previous)  # the caller has chosen an allocator
-        Py_INCREF(dtype)  # the array takes this reference
-        return PyArray_NewFromDescr(&PyArray_Type, dtype, ndim, shape, strides, NULL, 0, NULL)
+        return from_the_current_handler(ndim, shape, strides, dtype)
     finally:
-        if previous is not None:
-            PyDataMem_SetHandler(previous)
+        PyContext_Exit(context)
+
+
+cdef inline cnp.ndarray from_the_current_handler(
+    int ndim, cnp.npy_intp *shape, cnp.npy_intp *strides, cnp.dtype dtype
+):
+    Py_INCREF(dtype)  # the array takes this reference
+    return PyArray_NewFromDescr(&PyArray_Type, dtype, ndim, shape, strides, NULL, 0, NULL)

@@ -3,7 +3,7 @@
 cimport cython
 
 from fastact.backends.common.binder cimport result_item
-from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine
+from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine, Transposer
 from fastact.backends.cpu.plan cimport cut_into_tiles, orient
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
 
@@ -24,9 +24,8 @@ cdef class Compiled:
         self.code = compiler.compile_kernel(program, across, converted)
         self.kernel.halves = sum([1 << operand for operand in converted])
         self.kernel.run = <Routine><size_t>self.code.address
-        transposer, size, side = getattr(self.code, "transposer", (0, 0, 0))
-        self.kernel.transposed_size, self.kernel.shortest_side = size, side
-        self.kernel.transposer = <Routine><size_t>transposer
+        transposer, self.kernel.transposed_size = getattr(self.code, "transposer", (0, 0))
+        self.kernel.transposer = <Transposer><size_t>transposer
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
         self.kernel.pass_count = len(program.passes)

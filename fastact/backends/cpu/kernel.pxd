@@ -36,14 +36,15 @@ cdef struct Pass:
 
 ctypedef void (*Routine)(Tile *, void *context) noexcept nogil
 
+# Writes each column of one operand as a line of the next, or returns False and writes nothing.
+ctypedef bint (*Transposer)(Tile *, void *context) noexcept nogil
+
 
 cdef struct Kernel:
     Routine run
     void *context
-    # NULL, or it writes each column of one operand as a line of the next.
-    Routine transposer
+    Transposer transposer  # or NULL
     int transposed_size  # of the items that it moves
-    int shortest_side  # of a tile that it takes
     unsigned halves  # a bit for each operand that it takes as a half type
     int cost  # of an element: steps, times the bytes that they work on
     int reductions

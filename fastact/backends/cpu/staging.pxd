@@ -1,9 +1,6 @@
 from fastact.backends.common.job cimport Item
 from fastact.backends.cpu.kernel cimport TileOperand
 
-cdef enum:
-    NARROW = 4  # the most lines or columns that a C compiler transposes with vector shuffles
-
 
 cdef struct Block:
     TileOperand at

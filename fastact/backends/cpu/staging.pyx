@@ -163,7 +163,7 @@ cdef void copy(Copy c, stored *stored_as, working *working_as) noexcept nogil:
             return
         if stored is working:
             if c.source.line_stride == source_size and (
-                shuffled(c, 2, working_as) or shuffled(c, 3, working_as) or shuffled(c, NARROW, working_as)
+                shuffled(c, 2, working_as) or shuffled(c, 3, working_as) or shuffled(c, 4, working_as)
             ):
                 return
         if min(c.lines, c.columns) >= 4 and runs_down(c.source):

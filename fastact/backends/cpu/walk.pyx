@@ -6,7 +6,7 @@ from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, is_a
 from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiled_axis, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
 from fastact.backends.cpu.plan cimport GRAIN, cut_for_threads, cut_into_segments
-from fastact.backends.cpu.staging cimport NARROW, Block, gather, scatter
+from fastact.backends.cpu.staging cimport Block, gather, scatter
 from fastact.backends.cpu.team cimport Work, dismiss, recruit, share
 
 cdef enum:
@@ -312,16 +312,10 @@ cdef bint transposed(Walker *walker, int operand, bint inwards) noexcept nogil:
     cdef Operand *own = &walker.job.operands[operand]
     cdef Py_ssize_t size = walker.kernel.transposed_size
     cdef Tile tile
-    if not (
-        walker.kernel.transposer
-        and is_as_wanted(own)
-        and own.item.size == block.at.line_stride == size
-        and min(block.lines, block.columns) >= max(walker.kernel.shortest_side, NARROW + 1)
-    ):
+    if not (walker.kernel.transposer and is_as_wanted(own) and own.item.size == block.at.line_stride == size):
         return False
     tile.lines = block.columns if inwards else block.lines
     tile.columns = block.lines if inwards else block.columns
     tile.operands[not inwards] = TileOperand(block.at.data, block.at.column_stride, size)
     tile.operands[inwards] = TileOperand(walker.stages[operand].buffer, block.columns * size, size)
-    walker.kernel.transposer(&tile, NULL)
-    return True
+    return walker.kernel.transposer(&tile, NULL)

@@ -10,16 +10,17 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+from fastact.backends.llvm.emitter import I32
 from fastact.backends.numba.loops import Sweep
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
-from fastact.backends.numba.transposing import SIDE_BYTES, emit_transposer
+from fastact.backends.numba.transposing import emit_transposer
 from fastact.backends.numba.vectors import Vectors, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
 from fastact.expr.program import Program
 
-SIGNATURE = numba.void(numba.types.voidptr, numba.types.voidptr)
+SIGNATURE = numba.types.intc(numba.types.voidptr, numba.types.voidptr)
 
 
 class Code(NamedTuple):
@@ -28,8 +29,8 @@ class Code(NamedTuple):
     look_up_steps: int
     """How many steps of a formula take as long as a look-up in a table."""
     context: int = 0
-    transposer: tuple[int, int, int] = (0, 0, 0)
-    """Its address, the size of the items that it moves, and the shortest side that it takes."""
+    transposer: tuple[int, int] = (0, 0)
+    """Its address, and the size of the items that it moves."""
 
 
 def instruction_set() -> str:
@@ -50,8 +51,7 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     if not across:
         return compiled
     size = 2 if halves else program.format.bits // 8
-    address = _transposer(program.format, size).address
-    return compiled._replace(transposer=(address, size, SIDE_BYTES // size))
+    return compiled._replace(transposer=(_transposer(program.format, size).address, size))
 
 
 @cache
@@ -64,12 +64,13 @@ def _features() -> list[str]:
 
 
 def _compile(
-    body: Callable[[Vectors, Tile], None], format: Format, halves: Mapping[int, str]
+    body: Callable[[Vectors, Tile], ir.Value | None], format: Format, halves: Mapping[int, str]
 ) -> Code:
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> None:
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> ir.Value:
         builder.function.attributes.add("noinline")  # or Numba's C wrapper holds a second copy
         builder.function.attributes.alignstack = 64  # spilled registers then span one cache line
-        body(Vectors(builder, format, _features()), Tile(builder, args[0], halves))
+        answer = body(Vectors(builder, format, _features()), Tile(builder, args[0], halves))
+        return I32(0) if answer is None else builder.zext(answer, I32)
 
     @intrinsic  # type: ignore[untyped-decorator]
     def run(_: Any, tile: Any, context: Any) -> Any:

@@ -101,7 +101,17 @@ class Sizes(_benchmarks("sizes")):
         return self.measure()
 
 
+class Batches(_benchmarks("batches")):
+    def setup_cache(self):
+        return self.measure()
+
+
 class Cython(_benchmarks("cython")):
+    def setup_cache(self):
+        return self.measure()
+
+
+class CythonRows(_benchmarks("cython_rows")):
     def setup_cache(self):
         return self.measure()
 

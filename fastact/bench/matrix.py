@@ -82,6 +82,24 @@ def _sizes(dtype: str) -> Table:
     return Table(tuple(sizes), {f: [case(f, shape=(n,)) for n in sizes.values()] for f in TYPICAL})
 
 
+def _batches(dtype: str) -> Table:
+    shapes = {"32 x 10": (32, 10), "128 x 10": (128, 10), "8 x 1,000": (8, 1000)}
+    calls = {f: (f, "value") for f in ROW_FUNCTIONS}
+    calls["softmax loss"] = ("softmax_cross_entropy", "value_and_grad")
+    rows = {k: [Case(*call, s, dtype) for s in shapes.values()] for k, call in calls.items()}
+    return Table(tuple(shapes), rows)
+
+
+def _cython_rows(dtype: str) -> Table:
+    lengths = {f"rows of {n:,}": n for n in (10, 128, 1000)}
+
+    def case(function: str, length: int) -> Case:
+        return _in_rows(function, "value", length, dtype, MIDDLE)._replace(backend="cython")
+
+    rows = {f: [case(f, n) for n in lengths.values()] for f in ROW_FUNCTIONS}
+    return Table(tuple(lengths), rows)
+
+
 def tables(dtype: str = "float32") -> dict[str, Table]:
     return {
         **{call: _elementwise(call, dtype) for call in ("value", "value_and_grad", "backward")},
@@ -91,5 +109,7 @@ def tables(dtype: str = "float32") -> dict[str, Table]:
         "fusions": _fusions(dtype),
         "cliffs": _cliffs(dtype),
         "sizes": _sizes(dtype),
+        "batches": _batches(dtype),
         "cython": _elementwise("value_and_grad", dtype, "cython"),
+        "cython_rows": _cython_rows(dtype),
     }

@@ -37,7 +37,8 @@ def adapt(request: Request) -> list[Any]:
 
 def _left_out(request: Request, inputs: dict[str, Any], mask: Any) -> dict[str, Any]:
     if "where" in inputs:
-        return {"where": ~mask if inputs["where"] is None else np.greater(inputs["where"], mask)}
+        given = inputs["where"]
+        return {"where": ~mask if given is None else np.where(mask, False, given)}
     # With no `where` to pass, masked places get values that add nothing to a sum.
     nothing = {"logits": -inf, "target": 0, "x": 0, "bias": 0, "dy": 0}
     names = nothing.keys() & request.shapes()
@@ -53,5 +54,11 @@ def _masked(result: Any, mask: Any, out: Any, like: Any) -> Any:
         return out
     if np.ndim(result) == 0:
         return np.ma.masked if mask else result
-    fill = like.fill_value if like is not None and like.dtype == result.dtype else None
-    return np.ma.MaskedArray(result, mask.copy("K"), fill_value=fill)
+    return np.ma.MaskedArray(result, mask.copy("K"), fill_value=_fill_value(like, result.dtype))
+
+
+def _fill_value(like: Any, dtype: Any) -> Any:
+    """Its own, if that has this type. NumPy's default for bfloat16 is a byte string."""
+    if like is None or like is np.ma.masked or like.dtype != dtype:
+        return None
+    return None if isinstance(like.fill_value, bytes) else like.fill_value

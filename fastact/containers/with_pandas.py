@@ -69,6 +69,8 @@ def _aligned(request: Request, ndim: int, along: tuple[int, ...]) -> tuple[dict[
                 table = _positions(indexes, "left" if is_fixed else "outer")
                 axes[axis], has_na = table.index, any(map(is_nullable, labelled.values()))
                 for name, own in owners.items():
+                    if name in request.form.indices:
+                        _require_every_row(labelled[name], table[name])
                     is_mask = name in request.form.masks
                     labelled[name] = _moved(labelled[name], own, table[name], is_mask, has_na)
     return labelled, axes
@@ -81,6 +83,12 @@ def _positions(indexes: dict[str, Any], join: str) -> Any:
         table, other = table.align(other, join, axis=0, fill_value=-1)
         table = table.assign(**{name: column.to_numpy() for name, column in other.items()})
     return table
+
+
+def _require_every_row(target: Any, positions: Any) -> None:
+    """Plain integers have no NaN to stand in for a missing one."""
+    if len(missing := positions.index[positions < 0]) and not is_nullable(target):
+        raise ValueError(f"target lacks the row {missing[0]}, but must have a label for each")
 
 
 def _moved(array: Any, axis: int, positions: Any, is_mask: bool, has_na: bool) -> Any:

@@ -15,7 +15,9 @@ def adapt(request: Request) -> list[Any]:
     lead = next(iter(labelled.values()))
     dims = tuple(dict.fromkeys(dim for array in labelled.values() for dim in array.dims))
     if form.has_axis:
-        if form.inputs[0] not in labelled and np.ndim(request.inputs[form.inputs[0]]) > len(dims):
+        is_per_row = labelled.keys() <= set(form.per_row)
+        first = request.inputs[form.inputs[0]]
+        if is_per_row or (form.inputs[0] not in labelled and np.ndim(first) > len(dims)):
             raise TypeError(
                 f"{form.inputs[0]} has no labels, but must be a DataArray like the rest"
             )

@@ -11,6 +11,7 @@ from fastact.dispatch.tensors cimport is_tensor, run_on_tensors
 from functools import partial
 
 from fastact.backends import selection
+from fastact.backends.common.tensors import check_tensor
 from fastact.containers import Request, adapter_for
 from fastact.dispatch.devices import INTERFACE
 
@@ -66,6 +67,8 @@ def backend_for(x):
 
 
 def shape_of(name, given):
+    if is_tensor(given):
+        check_tensor(name, given)
     if cnp.PyArray_Check(given) or not hasattr(type(given), "_activated") and hasattr(given, "shape"):
         return tuple(given.shape)
     return tuple(getattr(given, INTERFACE)["shape"] if on_device(given) else plain(name, given).shape)

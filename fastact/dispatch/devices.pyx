@@ -40,9 +40,9 @@ cdef object run_on_device(executor, tuple inputs, tuple numbers, tuple outs, axi
     for index, given in enumerate(inputs):
         name = form.inputs[index]
         if not (given is not None and on_device(given) or is_ready(form, name, given)):
-            arrays[index] = plain(name, given)
-            if arrays[index].ndim:
+            if library_of(type(given)) or (number := plain(name, given)).ndim:
                 raise mixed(name, given)
+            arrays[index] = number
     if form.indices:
         target = arrays[1]
         check_labels(dtype_of(target), arrays[form.inputs.index("classes")])

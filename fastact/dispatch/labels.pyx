@@ -21,11 +21,11 @@ def read_ignore_index(given):
         return None
     if type(given) is not int and (isinstance(given, bool) or not isinstance(given, Integral)):
         raise TypeError(f"ignore_index is of type {type(given).__name__}, but must be an int")
-    return Ramp(int(given))
+    return Ramp(int(given)) if -(2**63) <= given < 2**64 else None  # no label could match
 
 
 cdef int check_labels(dtype, classes) except -1:
-    if getattr(dtype, "kind", "") not in ("i", "u") and "int" not in str(dtype):
+    if not (dtype.kind in "iu" if hasattr(dtype, "kind") else "int" in str(dtype)):  # PyTorch's has none
         raise TypeError(
             f"target has dtype {dtype}, but must hold integer labels, "
             "or probabilities in the logits' shape"
@@ -43,9 +43,14 @@ cdef tuple with_checked_labels(tuple inputs):
         check_labels(target.dtype, classes)
     cdef bint is_narrow = logits.descr.kind in b"fV" and cnp.PyArray_ITEMSIZE(logits) < 8
     cdef int kind = cnp.NPY_INT32 if is_narrow else cnp.NPY_INT64
-    labels = checked(target, classes.start, ignored and ignored.start, kind)
-    none = ignored and counted(IGNORED, (), kind)
-    return logits, labels, weight, counted(0, position.shape, kind), counted(classes.start, (), kind), none
+    return (
+        logits,
+        checked(target, classes.start, None if ignored is None else ignored.start, kind),
+        weight,
+        counted(0, position.shape, kind),
+        counted(classes.start, (), kind),
+        None if ignored is None else counted(IGNORED, (), kind),
+    )
 
 
 cdef cnp.ndarray checked(cnp.ndarray target, uint64_t classes, ignored, int kind):

@@ -59,7 +59,9 @@ def diagnose(f: Activation, z: Any, axis: Any = -1) -> Diagnosis:
     if not math.prod(shape):
         raise ValueError(f"z has shape {shape}, but must hold at least one entry")
     dims = ("index", "columns") if hasattr(type(z), "iloc") else getattr(z, "dims", ())
-    units = chosen_axes(dims.index(axis) if axis in dims else axis, len(shape))
+    given = axis if isinstance(axis, tuple | list) else [axis]
+    numbered = [dims.index(each) if each in dims else each for each in given]
+    units = chosen_axes(None if axis is None else numbered, len(shape))
     samples = tuple(i for i in range(len(shape)) if i not in units)
     measure = statistics_of(f)
     weights = np.nan_to_num(

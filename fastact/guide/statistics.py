@@ -70,14 +70,15 @@ def statistics_of(f: Activation) -> Statistics:
 
 
 def _on_host(found: Any) -> Any:
-    if hasattr(found, "copy_to_host"):
+    kind = type(found)  # since a column's name is an attribute too
+    if hasattr(kind, "copy_to_host"):
         found = found.copy_to_host()
-    elif hasattr(found, "is_cuda"):
+    elif hasattr(kind, "is_cuda"):
         found = found.double().cpu().numpy()
-    elif hasattr(found, "__cuda_array_interface__"):
+    elif hasattr(kind, "__cuda_array_interface__"):
         found = found.get()
-    elif hasattr(found, "compute"):
+    elif hasattr(kind, "compute"):
         found = found.compute()
-    elif hasattr(found, "fillna"):
+    elif hasattr(kind, "fillna"):
         found = found.fillna(np.nan).astype(float)
     return np.array(np.ma.filled(found, 0), float, ndmin=1)

@@ -104,3 +104,16 @@ def test_a_labelled_out_is_checked_like_any_other():
     with pytest.raises(TypeError, match="out has dtype float32"):
         fa.tanh.value_and_grad(FRAME, out=(out, FRAME.astype("f")))
     assert not out.any(axis=None)
+
+
+def test_a_row_with_no_label_is_named():
+    logits = pd.DataFrame(np.zeros((2, 1)), index=["a", "b"])
+    with pytest.raises(ValueError, match="target lacks the row a"):
+        fa.softmax_cross_entropy(logits, pd.Series({"b": 0}))
+    loss = fa.softmax_cross_entropy(logits, pd.Series({"b": 0}, dtype="Int64"))
+    assert loss.tolist() == [pd.NA, 0]
+
+
+def test_the_dimensions_of_rows_cannot_name_those_of_a_plain_x():
+    with pytest.raises(TypeError, match="x has no labels"):
+        fa.logsumexp.backward(xr.DataArray(np.ones((2, 1))), x=np.ones((2, 3)), keepdims=True)

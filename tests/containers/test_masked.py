@@ -1,4 +1,6 @@
 import numpy as np
+import pytest
+from ml_dtypes import bfloat16
 from numpy import nan
 
 import fastact as fa
@@ -31,3 +33,19 @@ def test_out_takes_the_mask():
     out = np.ma.masked_all(X.shape)
     assert fa.relu(X, out=out).tolist() == [[0, None, 0], [None] * 3]
     assert fa.relu(np.ones(X.shape), out=out).count() == 6
+
+
+def test_the_masked_constant_masks_all_that_it_meets():
+    assert fa.relu(np.ones(2), bias=np.ma.masked).tolist() == [None, None]
+    assert fa.logsumexp.backward(np.ma.masked, x=np.ones(2)).tolist() == [None, None]
+
+
+def test_bfloat16():
+    x = np.ma.array(np.array([-1, 5, -1], bfloat16), mask=[0, 1, 0])
+    for y, value in ((fa.relu(x), 0), (fa.softmax(x), 0.5)):
+        assert (y.dtype, y.astype(float).tolist()) == (bfloat16, [value, None, value])
+
+
+def test_where_must_still_be_boolean():
+    with pytest.raises(TypeError, match="where has dtype int64"):
+        fa.softmax(X, where=np.array([2, -1, 2]))

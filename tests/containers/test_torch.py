@@ -31,3 +31,6 @@ def test_other_tensors_are_refused():
     for x in (torch.eye(2).to_sparse(), torch.ones(2, device="meta"), torch.ones(2) * 1j):
         with pytest.raises(TypeError, match=r"^x "):
             fa.relu(x)
+    jagged = torch.nested.nested_tensor([torch.ones(2), torch.ones(3)], layout=torch.jagged)
+    with pytest.raises(TypeError, match=r"^logits is sparse, nested"):
+        fa.softmax_cross_entropy(jagged, [0, 1])

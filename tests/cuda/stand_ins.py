@@ -170,11 +170,18 @@ def to_host(driver, array):
 
 
 def numba_cuda(driver):
+    class DeviceArray(Array):
+        __cuda_ndarray__ = True
+
+        def copy_to_host(self):
+            return to_host(driver, self)
+
     def device_array(shape, dtype, strides, stream):
         address = driver.allocate(math.prod(shape) * np.dtype(dtype).itemsize)
-        array = Array(address, shape, dtype, strides, stream=stream.handle if stream else None)
-        array.stream, array.__cuda_ndarray__ = stream, True
-        array.copy_to_host = lambda: to_host(driver, array)
+        array = DeviceArray(
+            address, shape, dtype, strides, stream=stream.handle if stream else None
+        )
+        array.stream = stream
         return array
 
     return SimpleNamespace(

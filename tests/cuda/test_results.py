@@ -245,6 +245,17 @@ def test_every_kind_of_function_takes_any_library(any_library, rng):
             np.testing.assert_allclose(got, expected, rtol=3e-6, atol=1e-7, strict=True)
 
 
+def test_an_ignore_index_past_every_integer_ignores_nothing(device):
+    x, labels = np.zeros((1, 4), np.float32), np.array([1])
+    loss = device.run(fa.softmax_cross_entropy, x, labels, ignore_index=2**64 + 1)
+    np.testing.assert_allclose(loss, [np.log(4)], rtol=1e-6)
+
+
+def test_a_container_on_the_host_is_told_to_move(device):
+    with pytest.raises(TypeError, match=r"^bias .* on the host, but must be on the device"):
+        fa.relu(device.put(np.ones(1)), bias=np.ma.array(5.0, mask=True))
+
+
 def test_a_label_out_of_range_gives_a_nan_loss(device):
     labels = np.array([1, 4, -1, 2**32 + 1, -(2**63)])
     loss = device.run(fa.softmax_cross_entropy, np.zeros((5, 4), np.float32), labels)

@@ -84,6 +84,7 @@ REFUSED = [
     (IndexError, "label 3, but.* 0 to 2", lambda out: loss(X, [0, 3], out=out)),
     (IndexError, "label -1", lambda out: loss(X, [0, -1], ignore_index=-100, out=out)),
     (TypeError, "target has dtype float64", lambda out: loss(X, [0.0, 1.0], out=out)),
+    (TypeError, "dtype .*point", lambda out: loss(X, np.zeros(2, [("point", "f4")]), out=out)),
     (ValueError, r"target has shape \(3,\)", lambda out: loss(X, [0, 1, 2], out=out)),
     (ValueError, r"target has shape \(2, 1\)", lambda out: loss(X, [[0], [1]], out=out)),
     (ValueError, r"target has shape \(1,\)", lambda out: loss(X, [0], out=out)),

@@ -45,7 +45,10 @@ def test_any_array(rng):
     for given in (z.astype("e"), gappy, frame, da.from_array(z, 9999)):
         assert fa.diagnose(fa.relu, given)[:5] == expected
     assert fa.diagnose(fa.relu, xr.DataArray(z.T, dims=("unit", "n")), "unit")[:5] == expected
+    assert fa.diagnose(fa.relu, xr.DataArray(z, dims=("n", "unit")), ("unit",))[:5] == expected
     assert fa.diagnose(fa.relu, frame, "columns")[:5] == expected
+    named_like_methods = pd.DataFrame(z, columns=["compute", "is_cuda", "copy_to_host", "get"])
+    assert fa.diagnose(fa.relu, named_like_methods)[:5] == expected
     with fa.use_backend("cython"):
         for given in (z, gappy, gappy.astype("f")):
             assert fa.diagnose(fa.relu, given)[:5] == expected

@@ -88,7 +88,7 @@ def _step(link: Link, program: Program) -> tuple[Any, ...]:
 
 
 def _scaled_by(stage: Stage, sweep: Pass, program: Program) -> int:
-    """The number that makes the stage needless when it is 1, or -1."""
+    """Which number makes the stage needless when it is 1, or -1. A stored result must be made."""
     product, *others = stage.results
     is_stored = any(product in (node, *node.args) for node in sweep.stores.values())
     if others or is_stored or not product.scaling or product.scaling[0] not in stage.sources:

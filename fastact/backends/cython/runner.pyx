@@ -11,7 +11,7 @@ cdef dict KINDS = {None: 0, "float16": ord("f"), "bfloat16": ord("V")}
 
 
 cdef class Runner:
-    look_up_steps = 0  # converting takes longer than any look-up
+    look_up_steps = 0  # as its conversions are loops of their own
 
     cdef Script script
     cdef list memory

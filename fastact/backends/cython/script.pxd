@@ -19,7 +19,7 @@ cdef struct Step:
     Loop loop
     int number  # the first that it reads, or -1 for `constant`
     double constant
-    int scaled_by  # a number, if all that the loop does is multiply by it, or -1
+    int scaled_by  # a number, if the loop only multiplies its first slot by it, or -1
     int count
     int slots[MOST]
 

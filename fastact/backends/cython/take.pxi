@@ -1,4 +1,5 @@
-# Running maxima and sums. float32 is summed in float64, and float64 with its rounding errors.
+# Running maxima and sums. Four terms are added plainly, and then float32 is summed in float64, and
+# float64 with its rounding errors.
 
 from libc.stdint cimport int32_t, int64_t
 
@@ -84,22 +85,23 @@ cdef inline void raise_by_four_lines(
         peaks[i] = larger(peaks[i], <double>four)
 
 
-cdef inline double raised(real peak, real *terms, Py_ssize_t count, whole term) noexcept nogil:
+cdef inline double raised(real peak, real *terms, Py_ssize_t count, whole *bits_as) noexcept nogil:
     """Only a maximum of integers vectorises, so it goes by bits. Negative numbers' run backwards.
 
-    `term` is there to pick an integer of their size.
+    The unused pointer picks an integer of their size.
     """
     cdef Py_ssize_t i, quarter = min(count, (count + 4 * LANES - 1) // (4 * LANES) * LANES)
     # Quarters fill whole registers, and so may overlap.
     cdef Py_ssize_t last = count - quarter, second = min(quarter, last), third = min(2 * quarter, last)
-    memcpy(&term, &peak, sizeof(peak))
+    cdef whole term = 0
+    memcpy(&term, &peak, sizeof(term))
     cdef whole most = term, least = term
     for i in range(quarter):
-        peak = larger(larger(terms[i], terms[i + second]), larger(terms[i + third], terms[i + last]))
-        memcpy(&term, &peak, sizeof(peak))
+        four = larger(larger(terms[i], terms[i + second]), larger(terms[i + third], terms[i + last]))
+        memcpy(&term, &four, sizeof(term))
         most, least = max(most, term), min(least, term)
     term = most if most >= 0 else least
-    memcpy(&peak, &term, sizeof(peak))
+    memcpy(&peak, &term, sizeof(term))
     return peak
 
 
@@ -113,9 +115,9 @@ cdef inline void take_along(
             for part in range((count + span - 1) // span):
                 add_along(totals, line, row + part * span, min(count - part * span, span))
         elif real is float:
-            totals.high[line] = raised(<real>totals.high[line], row, count, <int32_t>0)
+            totals.high[line] = raised(<real>totals.high[line], row, count, <int32_t *>NULL)
         else:
-            totals.high[line] = raised(<real>totals.high[line], row, count, <int64_t>0)
+            totals.high[line] = raised(<real>totals.high[line], row, count, <int64_t *>NULL)
 
 
 cdef inline void take_across(

@@ -88,8 +88,9 @@ cdef inline void look_up_words(
     cdef uint32_t words[WORDS]
     cdef int i
     for i in range(WORDS):
-        found[0][i] = (<float *>entries)[item_at(x + 4 * i + LOW)]
-        found[1][i] = (<float *>entries)[item_at(x + 4 * i + HIGH)]
+        memcpy(&words[i], x + 4 * i, 4)
+        found[0][i] = (<float *>entries)[words[i] & 0xFFFF]
+        found[1][i] = (<float *>entries)[words[i] >> 16]
     memcpy(pairs, found, sizeof(found))
     for i in range(WORDS):
         words[i] = <uint16_t>pairs[0][i] | pairs[1][i] << 16

@@ -4,7 +4,8 @@ BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest -q -n 2 --dist worksteal
 # The formulas are compiled too, into the Cython back end's loops.
 COMPILED := $(shell find fastact -name '*.pyx' -o -name '*.px[di]') \
-	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/forms/*.py fastact/backends/cython/*.py)
+	$(wildcard fastact/expr/*.py fastact/catalogue/*.py fastact/forms/*.py fastact/custom/*.py) \
+	$(wildcard fastact/backends/cython/*.py)
 
 define sanitized
 	rm -rf build/$(1) && mkdir -p build/$(1)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from math import inf
 from typing import Any, NamedTuple
 
 from fastact.custom.jets import Jet, chain, jet
-from fastact.custom.operations import OPERATIONS
+from fastact.custom.operations import OPERATIONS, in_seams
 from fastact.expr.graph import Expr, constant
 
 
@@ -37,7 +37,8 @@ class Inner(NamedTuple):
 
     def __call__(self, x: Jet, *parameters: Jet) -> Jet:
         numbers = {name: given[0] for name, given in zip(self.names, parameters, strict=True)}
-        results = self.activation._definition.formula(x[0], **dict(self.words), **numbers)
+        formula = partial(self.activation._definition.formula, **dict(self.words), **numbers)
+        results = in_seams(formula, x[0])
         return chain((*results, *[constant(0, x[0])] * (self.order > 0) * 2)[self.order : 4], x)
 
 

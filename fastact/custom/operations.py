@@ -22,7 +22,18 @@ from fastact.custom.jets import (
 from fastact.expr import logarithms
 from fastact.expr.elementary import is_normal, keep_nan
 from fastact.expr.exponentials import exp_of_any
-from fastact.expr.graph import Expr, at_least, at_most, clamp, constant, equal, sqrt, where
+from fastact.expr.graph import (
+    Expr,
+    at_least,
+    at_most,
+    clamp,
+    constant,
+    equal,
+    seam,
+    seams_by_order,
+    sqrt,
+    where,
+)
 from fastact.expr.logarithms import at_the_ends
 from fastact.expr.normal import ERF_SLOPE, error_functions
 
@@ -33,11 +44,28 @@ def _of(formula: Callable[..., Any]) -> Callable[[Jet], Jet]:
     return lambda a: chain(formula(a[0]), a)
 
 
-def _built_in(entry: Any) -> Callable[[Jet], Jet]:
-    return _of(entry.formula)
+PREBUILT: list[tuple[Callable[..., Any], int]] = []
+"""The long formulas, with how many arguments each takes. The Cython back end has loops for them."""
 
 
-_softplus = _of(lambda x: smooth.softplus.formula(x, constant(1.0, x)))  # type: ignore[attr-defined]
+def in_seams(formula: Callable[..., Any], *args: Expr) -> tuple[Expr, ...]:
+    """Its results, cut off from the rest of the graph, so that a loop that was built can serve."""
+    return seams_by_order(*formula(*(x if x.op in ("input", "seam") else seam(x)[0] for x in args)))
+
+
+def _prebuilt(formula: Callable[..., Any], arguments: int = 1) -> Callable[..., tuple[Expr, ...]]:
+    PREBUILT.append((formula, arguments))
+    return partial(in_seams, formula)
+
+
+def _built_in(entry: Any, *parameters: float) -> Callable[[Jet], Jet]:
+    return _of(_prebuilt(lambda x: entry.formula(x, *(constant(p, x) for p in parameters))))
+
+
+_softplus = _built_in(smooth.softplus, 1.0)
+_log_of = _prebuilt(lambda x: [logarithms.log(x)])
+_log1p_of = _prebuilt(lambda x: [logarithms.log1p(x)])
+_power_of = _prebuilt(lambda x, p: [logarithms.power(x, p)], arguments=2)
 
 
 def _sign(x: Expr) -> Expr:
@@ -79,7 +107,7 @@ def _logarithm(a: Jet, value: Expr) -> Jet:
 
 
 def _log(a: Jet) -> Jet:
-    return _logarithm(a, logarithms.log(a[0]))
+    return _logarithm(a, _log_of(a[0])[0])
 
 
 def _error_function(which: int, x: Expr) -> tuple[Expr, ...]:
@@ -98,12 +126,12 @@ def _whole_power(x: Expr, n: int) -> Expr:
 def _power(base: Jet, exponent: Jet) -> Jet:
     x, p = base[0], exponent[0]
     if varies(exponent):
-        return chain([logarithms.power(x, p)] * 4, product(exponent, _log(base)))
+        return chain(_power_of(x, p) * 4, product(exponent, _log(base)))
     known = p.detail if p.op == "constant" else nan
     if known == 0.5:
         return _root(base)
     if known % 1 or not abs(known) <= MOST_MULTIPLIED:
-        return _powered(base, logarithms.power(x, p), p, lambda k: logarithms.power(x, p - k))
+        return _powered(base, _power_of(x, p)[0], p, lambda k: _power_of(x, p - k)[0])
     n = int(known)
     if n < 0:
         return _powered(base, _whole_power(x, n), n, lambda k: _whole_power(x, n - k))
@@ -162,13 +190,13 @@ OPERATIONS: dict[str, Callable[..., Jet]] = COMPARISONS | {
     "sqrt": _root,
     "square": _of(lambda x: (x * x, x + x, 2)),
     "exp": _built_in(exponential.exp),
-    "expm1": _of(_expm1),
+    "expm1": _of(_prebuilt(_expm1)),
     "log": _log,
-    "log1p": lambda a: _logarithm(jet(1 + a[0], *a[1:]), logarithms.log1p(a[0])),
+    "log1p": lambda a: _logarithm(jet(1 + a[0], *a[1:]), _log1p_of(a[0])[0]),
     "logaddexp": _logaddexp,
     "tanh": _built_in(sigmoidal.tanh),
     "expit": _built_in(sigmoidal.sigmoid),
-    "erf": _of(partial(_error_function, 0)),
-    "erfc": _of(partial(_error_function, 1)),
+    "erf": _of(_prebuilt(partial(_error_function, 0))),
+    "erfc": _of(_prebuilt(partial(_error_function, 1))),
     "softplus": _softplus,
 }

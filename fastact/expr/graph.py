@@ -291,6 +291,14 @@ def seam(*values: Expr) -> tuple[Expr, ...]:
     return tuple(apply("seam", *values, detail=place) for place in range(len(values)))
 
 
+def seams_by_order(*results: Expr) -> tuple[Expr, ...]:
+    """A value and its derivatives, each in a seam with those before it.
+
+    Only the longest one that is needed is made. Orders 2 and 3 share theirs, for fewer loops.
+    """
+    return *seam(*results[:1]), *seam(*results[:2])[1:], *seam(*results[:4])[2:]
+
+
 def in_order(roots: Iterable[Expr], known: Container[Expr] = (), lean: bool = False) -> list[Expr]:
     """The nodes that `roots` need, each after its arguments, looking no further than `known`.
 

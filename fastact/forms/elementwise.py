@@ -7,7 +7,7 @@ from fastact.catalogue.definition import Choice, Elementwise, Learned
 from fastact.expr import graph
 from fastact.expr.elementary import is_normal, keep_nan, weigh
 from fastact.expr.form import Form, Results
-from fastact.expr.graph import Expr, seam
+from fastact.expr.graph import Expr, seam, seams_by_order
 
 ORDERS = (1, 2, 3)
 
@@ -30,8 +30,7 @@ def elementwise_forms(definition: Elementwise, choices: tuple[str, ...]) -> Elem
     def up_to(order: int, x: Expr, bias: Expr | None = None, **parameters: Expr) -> Results:
         z = _biased(x, bias)
         results = (*definition.formula(z, **chosen, **parameters), *[keep_nan(z, 0)] * 2)
-        # Orders 2 and 3 share a seam, which saves the Cython back end a quarter of its loops.
-        return seam(*results[: order + 1 if order < 2 else 4])[: order + 1]
+        return seams_by_order(*results)[: order + 1]
 
     def grad(order: int, **given: Any) -> Results:
         return up_to(order, **given)[-1:]

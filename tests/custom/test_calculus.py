@@ -57,6 +57,19 @@ def test_three_derivatives_on_both_back_ends(name, rng):
             assert_array_equal(f.value_and_grad(x.astype(dtype), 1.75, order=3), results)
 
 
+def test_hundreds_of_functions_in_one_formula_fit_the_cython_back_end(rng):
+    def bumps(x, scale=1.0):
+        return sum(np.tanh(scale * np.exp(-((x - k / 50) ** 2))) for k in range(-75, 75))
+
+    x, step = rng.normal(size=700), 1e-6
+    with fa.use_backend("cython"):
+        for scale in (1.0, 0.5):
+            y, slope = fa.activation(bumps).value_and_grad(x, scale)
+            assert_allclose(y, bumps(x, scale), rtol=1e-13)
+            rise = bumps(x + step, scale) - bumps(x - step, scale)
+            assert_allclose(slope, rise / (2 * step), atol=1e-6)
+
+
 @pytest.mark.parametrize("name", ["sqrt", "exp", "expm1", "log", "log1p", "erf", "erfc", "power"])
 def test_each_function_is_accurate_at_every_scale_and_has_numpys_limits(name, dtype, rng):
     info = np.finfo(dtype)

@@ -13,6 +13,7 @@ from fastact.backends.cython.primitives import Link, chain
 from fastact.backends.cython.runner import Runner
 from fastact.backends.cython.source import loop_of
 from fastact.backends.cython.stages import Stage, stages_of
+from fastact.backends.cython.steps import Step, in_few_slots, just_in_time
 from fastact.backends.cython.targets import TARGETS
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
@@ -51,27 +52,29 @@ def _describe(
     slots = made | given
     as_arrays = {node.args[0] for node in sweep.reductions}  # and what a chain of primitives reads
 
-    def steps(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> list[tuple[Any, ...]]:
+    def steps(stage: Stage, sources: dict[Expr, int], targets: list[int]) -> list[Step]:
         own = [*(sources[node] for node in stage.sources), *targets]
         if address := _built().get(loop_of(stage, program.numbers).name):
-            return [(address, 0, 0.0, _scaled_by(stage, sweep, program), *own)]
+            return [Step(address, own, scaled_by=_scaled_by(stage, sweep, program))]
         as_arrays.update(stage.sources)
         return [_step(link, program) for link in chain(stage, own, new)]
 
     def reduction(node: Expr) -> int:
         return program.reductions.index(node.args[0] if node.op == "remainder" else node)
 
-    all_steps = [s for i, stage in enumerate(stages.steps) for s in steps(stage, slots, targets[i])]
-    return {
-        "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
+    each = [steps(stage, slots, own) for stage, own in zip(stages.steps, targets, strict=True)]
+    runs = {
         "row_steps": [s for st in stages.per_row for s in steps(st, totals, [*per_row.values()])],
+        "steps": just_in_time(each, targets),
+    }
+    links: dict[str, list[Any]] = {
+        "totals": [(s, reduction(n), n.op == "remainder") for n, s in totals.items()],
         "loads": [(slots[n], i, n.op == "mask", halves.get(i)) for n, i in sweep.loads.items()],
-        "steps": all_steps,
         "spreads": [(slots[node], slot, node not in as_arrays) for node, slot in per_row.items()],
         "stores": [(made[node], i, 0, halves.get(i)) for i, node in sweep.stores.items()],
         "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
-        "slots": next(new),
     }
+    return in_few_slots(runs, links, first=[*totals.values(), *per_row.values()])
 
 
 def _built() -> dict[str, int]:
@@ -79,12 +82,11 @@ def _built() -> dict[str, int]:
     return built
 
 
-def _step(link: Link, program: Program) -> tuple[Any, ...]:
-    """The fields of a `Step`, and then its slots."""
+def _step(link: Link, program: Program) -> Step:
     address, scalar = _built()[loop_of(link.stage, link.stage.results).name], link.scalar
     if scalar is not None and scalar.op == "constant":
-        return address, -1, scalar.detail, -1, *link.slots
-    return address, 0 if scalar is None else program.numbers.index(scalar), 0.0, -1, *link.slots
+        return Step(address, link.slots, number=-1, constant=scalar.detail)
+    return Step(address, link.slots, 0 if scalar is None else program.numbers.index(scalar))
 
 
 def _scaled_by(stage: Stage, sweep: Pass, program: Program) -> int:

@@ -1,7 +1,7 @@
 """The module of every loop that the catalogue needs. setup.py calls this."""
 
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Callable, Iterator
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,8 @@ from fastact.backends.cython.source import loop_of
 from fastact.backends.cython.stages import Stage, stages_of
 from fastact.catalogue import entries
 from fastact.catalogue.definition import AlongRows, Elementwise
-from fastact.expr.form import Form
+from fastact.custom.operations import PREBUILT, in_seams
+from fastact.expr.form import Form, first
 from fastact.expr.formats import FLOAT32, FLOAT64
 from fastact.expr.graph import Expr, in_order
 from fastact.expr.program import REDUCTIONS, trace
@@ -27,6 +28,7 @@ def forms() -> Iterator[Form]:
         [elementwise_forms(entry, choices) for entry in activations for choices in entry.variants],
         map(row_forms, entries(AlongRows).values()),
         (logsumexp_forms(keepdims=False), softmax_loss_forms(), sigmoid_loss_forms()),
+        starmap(_operation_forms, PREBUILT),
     ))  # fmt: skip
 
 
@@ -40,6 +42,15 @@ def module_text() -> str:
     addresses = ", ".join(f'"{name}": <size_t>{name}' for name in [*loops, *ROUTINES])
     fixed = [Path(__file__).with_name(name).read_text() for name in ("prelude.pxi", "take.pxi")]
     return "\n\n".join([*fixed, *loops.values(), f"ADDRESSES = {{{addresses}}}\n"])
+
+
+def _operation_forms(formula: Callable[..., Any], arguments: int) -> list[Form]:
+    """For users' activations."""
+
+    def results(**inputs: Expr) -> tuple[Expr, ...]:
+        return in_seams(formula, *inputs.values())
+
+    return [Form(first(count, results), ("x", "p")[:arguments]) for count in (1, 2, 4)]
 
 
 def _flattened(forms: Any) -> Iterator[Form]:

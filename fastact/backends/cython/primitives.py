@@ -1,6 +1,5 @@
 """A stage that was not built, such as a user's, runs as a chain of loops of one primitive each."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,26 +27,19 @@ def primitive_stage(node: Expr) -> Stage:
 
 
 def chain(stage: Stage, slots: Sequence[int], spare: Iterator[int]) -> Iterator[Link]:
-    """`slots` are those of the stage's sources and results. Others are used again when free."""
+    """`slots` are those of the stage's sources and results. Every other value takes a spare one."""
     copies = [parked(result) for result in stage.results]
     places = dict(zip([*stage.sources, *copies], slots, strict=True))
-    fixed, free = set(places), list[int]()
-    nodes = [node for node in in_order(copies, stage.sources) if node not in stage.sources]
-    uses = Counter(arg for node in nodes for arg in node.args)
 
-    def place(node: Expr) -> Iterator[Link]:
-        if node not in fixed:
-            places[node] = free.pop() if free else next(spare)
-        own = [*(places[arg] for arg in node.args), places[node]]
-        yield Link(primitive_stage(node), own, None if node.args else node)
+    def place(node: Expr) -> Link:
+        own = [*(places[arg] for arg in node.args), places.setdefault(node, next(spare))]
+        return Link(primitive_stage(node), own, None if node.args else node)
 
     for mask in filter(lambda source: source.op == "mask", stage.sources):
         in_bytes, places[mask] = places[mask], next(spare)
         yield Link(primitive_stage(mask), [in_bytes, places[mask]], None)
-    for node in filter(lambda node: node.args, nodes):
-        for arg in node.args:  # a constant is spread just before its use, to hold no slot till then
-            yield from () if arg in places else place(arg)
-        yield from place(node)
-        for arg in node.args:
-            uses[arg] -= 1
-            free += [places[arg]] * (not uses[arg] and arg not in fixed)
+    for node in in_order(copies, stage.sources):
+        if node.args and node not in stage.sources:
+            # A constant is spread just before its use, to hold no slot till then.
+            yield from (place(arg) for arg in node.args if arg not in places)
+            yield place(node)

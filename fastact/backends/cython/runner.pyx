@@ -42,7 +42,7 @@ cdef class Runner:
 
     cdef Steps steps(self, list given) except *:
         cdef Steps made = Steps(len(given), <Step *>self.allocate(len(given) * sizeof(Step)))
-        for i, (address, number, constant, scaled_by, *slots) in enumerate(given):
+        for i, (address, slots, number, constant, scaled_by) in enumerate(given):
             assert len(slots) <= MOST
             made.each[i].loop, made.each[i].count = <Loop><size_t>address, len(slots)
             made.each[i].number, made.each[i].constant = number, constant

@@ -6,7 +6,7 @@ from fastact.backends.cython.totals cimport Take
 cdef enum:
     BUFFER_BYTES = 1 << 16  # on the stack, of which a thread may have little
     MOST_BLOCK_BYTES = 4096
-    MOST_SLOTS = 512
+    MOST_SLOTS = 1024
     MOST = 32  # of anything else
 
 ctypedef void (*Loop)(

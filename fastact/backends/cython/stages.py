@@ -18,7 +18,7 @@ class Stages(NamedTuple):
     per_row: list[Stage]
     """From the totals to what holds for a whole row. None, or one."""
     steps: list[Stage]
-    """One for each seam, and then one for whatever else the pass stores or reduces."""
+    """In no order: one for the longest of the seams that start alike, and one for the rest."""
     places: dict[Expr, tuple[int, int]]
     """For what they make: which step, and which of its results."""
 
@@ -33,16 +33,17 @@ def stages_of(sweep: Pass, along: bool) -> Stages:
     given = {*sweep.loads, *sweep.per_row}
     needed = in_order([*sweep.stores.values(), *terms], given)
     seams = [node for node in needed if node.op == "seam" and node not in given]
-    groups = list(dict.fromkeys(seam.args for seam in seams))
-    places = {seam: (groups.index(seam.args), seam.detail) for seam in seams}
+    longest = {seam.args[0]: seam.args for seam in sorted(seams, key=lambda seam: len(seam.args))}
+    steps = [_stage(results, [*given, *seams]) for results in longest.values()]
+    numbers = {first: number for number, first in enumerate(longest)}
+    places = {seam: (numbers[seam.args[0]], seam.detail) for seam in seams}
     rest = [*sweep.stores.values(), *(term for term in terms if term not in given)]
     if last := tuple(dict.fromkeys(node for node in rest if node not in places)):
-        places |= {node: (len(groups), place) for place, node in enumerate(last)}
-        groups.append(last)
+        places |= {node: (len(steps), place) for place, node in enumerate(last)}
+        steps.append(_stage(last, [*given, *seams]))
     per_row = [_stage(sweep.per_row, sweep.totals)] if sweep.per_row else []
     single = sweep.per_row if along else ()
-    steps = [_stage(results, [*given, *seams])._replace(single=single) for results in groups]
-    return Stages(per_row, steps, places)
+    return Stages(per_row, [step._replace(single=single) for step in steps], places)
 
 
 def _stage(results: Sequence[Expr], given: Iterable[Expr]) -> Stage:

@@ -11,7 +11,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 from fastact.backends.cython.primitives import Link, chain
 from fastact.backends.cython.runner import Runner
-from fastact.backends.cython.source import loop_of
+from fastact.backends.cython.source import ROUTINES, loop_of
 from fastact.backends.cython.stages import Stage, stages_of
 from fastact.backends.cython.steps import Step, in_few_slots, just_in_time
 from fastact.backends.cython.targets import TARGETS
@@ -35,7 +35,7 @@ def converts(half: str) -> bool:
 
 def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Runner:
     sweeps = [_describe(program, sweep, not across, halves) for sweep in program.passes]
-    routines = (_built()[name] for name in ("take", "widen", "narrow"))
+    routines = (_built()[name] for name in ROUTINES)
     return Runner(program.format.bits // 8, across, sweeps, *routines)
 
 

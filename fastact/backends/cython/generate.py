@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fastact.backends.cython.primitives import primitive_stage
-from fastact.backends.cython.source import loop_of
+from fastact.backends.cython.source import ROUTINES, loop_of
 from fastact.backends.cython.stages import Stage, stages_of
 from fastact.catalogue import entries
 from fastact.catalogue.definition import AlongRows, Elementwise
@@ -18,8 +18,6 @@ from fastact.expr.program import REDUCTIONS, trace
 from fastact.forms.elementwise import elementwise_forms
 from fastact.forms.losses import sigmoid_loss_forms, softmax_loss_forms
 from fastact.forms.rows import logsumexp_forms, row_forms
-
-ROUTINES = ("take", "widen", "narrow")  # which the runner calls itself
 
 
 def forms() -> Iterator[Form]:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from fastact.backends.cython.stages import Stage
 from fastact.expr.graph import CONDITIONS, IMITATIONS, Expr, in_order
 
+ROUTINES = ("take", "widen", "narrow")  # built beside the loops, for the runner itself
+
 _SPELLINGS = {
     "add": "{} + {}",
     "sub": "{} - {}",

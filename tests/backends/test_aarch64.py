@@ -132,10 +132,10 @@ def test_the_vector_ir_gives_the_same_bits(format, dtype, tmp_path, rng):
 static void (*kernels[])(void *) = {{{", ".join(names)}}};
 static void call(int which, int size, char (*memory)[{BYTES}], double *numbers) {{
     static _Alignas(256) char totals[2048];
-    long tile[12 + 3 * {ARRAYS}] = {{
-        0, 1, {COUNT}, 0, 1, (long)numbers, (long)totals, (long)totals, 0, 256
+    long tile[13 + 3 * {ARRAYS}] = {{
+        0, 1, {COUNT}, 0, 1, 0, (long)numbers, (long)totals, (long)totals, 0, 256
     }};
-    for (int i = 0; i < {ARRAYS}; i++) tile[12 + 3 * i] = (long)memory[i], tile[14 + 3 * i] = size;
+    for (int i = 0; i < {ARRAYS}; i++) tile[13 + 3 * i] = (long)memory[i], tile[15 + 3 * i] = size;
     for (; tile[0] < 3; tile[0]++) kernels[which](tile);
 }}"""
     run = build(tmp_path, source, "kernels.o")

@@ -19,6 +19,7 @@ cdef struct Tile:
     Py_ssize_t columns
     Py_ssize_t resumes  # whether `running` already holds earlier pieces of this pass's reductions
     Py_ssize_t streams  # whether the call is too large for the caches
+    Py_ssize_t uncached  # whether the last output may go around them. Its lines start cache lines.
     double *numbers
     char *totals  # two runs for each reduction, with 8 bytes a row, padded to whole registers
     char *running  # where this pass's reductions go: `totals`, or a place of the same shape

@@ -5,13 +5,15 @@ from libc.stdlib cimport free, malloc
 from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
 from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiled_axis, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
+from fastact.backends.cpu.large cimport (
+    PREFETCHED_BYTES, UNCACHED_BYTES, bytes_touched, may_go_uncached, run_uncached
+)
 from fastact.backends.cpu.plan cimport GRAIN, cut_for_threads, cut_into_segments
 from fastact.backends.cpu.staging cimport Block, gather, scatter
 from fastact.backends.cpu.team cimport Work, dismiss, recruit, share
 
 cdef enum:
     ALIGNMENT = 256  # of the scratch memory: room for the totals of two whole registers
-    CACHE_BYTES = 1 << 24
     FEW_TILES = 4  # with more segments than this for each tile of rows, threads share the segments
 
 
@@ -27,6 +29,7 @@ cdef struct Walker:
     Plan *plan
     Kernel *kernel
     Py_ssize_t pieces  # of a line, which count as units of their own. A row is one.
+    bint goes_uncached
     Tile tile
     char *spare  # totals, for a segment after the first
     Stage stages[MAX_OPERANDS]
@@ -46,8 +49,10 @@ cdef int walk(
     cdef char *data[MAX_OPERANDS]
     cdef int i
     alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
-    alone.tile.streams = size * job.real_size * job.operand_count > CACHE_BYTES
-    alone.tile.sweep, alone.tile.merging = 0, NULL
+    cdef Py_ssize_t touched = 0 if size < GIL_FREE_SIZE else bytes_touched(job)
+    alone.tile.streams = touched > PREFETCHED_BYTES
+    alone.goes_uncached = touched > UNCACHED_BYTES and may_go_uncached(job, plan)
+    alone.tile.sweep, alone.tile.uncached, alone.tile.merging = 0, False, NULL
     if size < GIL_FREE_SIZE and not (plan.staged or job.has_rows or job.ndim > 2):  # one tile
         for i in range(job.operand_count):
             data[i] = job.operands[i].data
@@ -262,7 +267,10 @@ cdef inline void run_tile(
             stage(walker, operand, sweep)
     if plan.flat:
         tile.lines, tile.columns = 1, tile.lines * tile.columns
-    walker.kernel.run(tile, walker.kernel.context)
+    if walker.goes_uncached:
+        run_uncached(walker.job, walker.kernel, tile)
+    else:
+        walker.kernel.run(tile, walker.kernel.context)
 
 
 cdef inline void find_upcoming(Walker *walker, char **data, Py_ssize_t row_count) noexcept nogil:

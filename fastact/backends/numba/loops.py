@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 from llvmlite import ir
@@ -10,7 +11,7 @@ from numba.core import cgutils
 from fastact.backends.llvm.control import Variables, counting
 from fastact.backends.llvm.emitter import I8, I16, Values
 from fastact.backends.numba.halves import Halves, needs_rounding
-from fastact.backends.numba.runs import load_run, store_run
+from fastact.backends.numba.runs import load_run, store_run, store_whole_run
 from fastact.backends.numba.tile import Operand, Tile
 from fastact.backends.numba.vectors import Vectors, takes_a_branch
 from fastact.expr.graph import Expr, in_order
@@ -47,6 +48,7 @@ class Sweep:
         any_nan = not all(tile.operand(i).half for i in loads)
         is_all_bfloat16 = not any_nan and all(o.half == "bfloat16" for o in self.operands.values())
         self.halves = Halves(vectors, any_nan, may_reorder=is_all_bfloat16 and not across)
+        self.maybe_uncached = None if program.reductions else max(sweep.stores)
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
@@ -56,14 +58,16 @@ class Sweep:
     def elementwise(self) -> None:
         builder, columns = self.builder, self.tile.columns
         is_short = builder.icmp_signed("<", columns, columns.type(AHEAD // 2))
-        ahead = {  # a short line's successor may be anywhere
-            operand: builder.select(is_short, operand.line_stride, columns.type(AHEAD))
+        *others, last = (  # a short line's successor may be anywhere
+            (operand, builder.select(is_short, operand.line_stride, columns.type(AHEAD)))
             for operand in self.operands.values()
-        }
+        )
         with counting(builder, self.tile.lines) as line:
             for span in self.spans(self.straight_registers()):
                 with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
-                    self.prefetch(line, span, ahead)
+                    self.prefetch(line, span, dict(others))
+                    with builder.if_then(builder.not_(self.tile.uncached)):
+                        self.prefetch(line, span, dict([last]))
                 self.step(line, span, spread(self.numbers, span.starts))
 
     def straight_registers(self) -> int:
@@ -85,7 +89,7 @@ class Sweep:
         apart = builder.sub(*(builder.ptrtoint(end.data, count) for end in (target, source)))
         past = builder.urem(builder.sub(apart, count(1)), count(PAGE))
         stalls = builder.icmp_unsigned("<", past, count(CACHE_LINE - 1))
-        is_unfit = builder.or_(builder.or_(short, stalls), source.repeats)
+        is_unfit = reduce(builder.or_, [short, stalls, source.repeats, self.tile.uncached])
         with builder.if_else(is_unfit) as (by_registers, by_library):
             with by_registers:
                 self.elementwise()
@@ -158,7 +162,11 @@ class Sweep:
                 stored = self.halves.truncated(stored)
             elif operand.half:
                 stored = self.halves.narrowed(stored, operand.half)
-            store_run(vectors, builder.gep(start, span.starts[:1]), stored, span.left)
+            first = builder.gep(start, span.starts[:1])
+            if span.left is None and index == self.maybe_uncached:
+                store_whole_run(vectors, first, stored, self.tile.uncached)
+            else:
+                store_run(vectors, first, stored, span.left)
         return values
 
     def load(self, operand: Operand, line: ir.Value, span: Span, is_mask: bool) -> list[ir.Value]:

@@ -66,6 +66,17 @@ def store_run(
                 _store_pieces(vectors, start, values, count)
 
 
+def store_whole_run(
+    vectors: Vectors, start: ir.Value, values: list[ir.Value], uncached: ir.Value
+) -> None:
+    pointers = _pointers(vectors, start, values[0].type, len(values))
+    with vectors.builder.if_else(uncached, likely=False) as branches:
+        for branch, store in zip(branches, (vectors.store_uncached, vectors.store), strict=True):
+            with branch:
+                for pointer, value in zip(pointers, values, strict=True):
+                    store(pointer, value)
+
+
 def _load_pieces(
     vectors: Vectors, start: ir.Value, item: ir.Type, registers: int, count: ir.Value
 ) -> list[ir.Value]:

@@ -15,6 +15,7 @@ _FIELDS = {
     "columns": _SIZE,
     "resumes": _SIZE,
     "streams": _SIZE,
+    "uncached": _SIZE,
     "numbers": ir.DoubleType().as_pointer(),
     "totals": _BYTES,
     "running": _BYTES,
@@ -45,6 +46,7 @@ class Tile:
         self.columns = self._field("columns")
         self.resumes = cgutils.is_true(builder, self._field("resumes"))
         self.streams = cgutils.is_true(builder, self._field("streams"))
+        self.uncached = cgutils.is_true(builder, self._field("uncached"))
         self.totals, self.running = self._field("totals"), self._field("running")
         self.merging, self._totals_stride = self._field("merging"), self._field("totals_stride")
         self.upcoming = [self._field("upcoming", index) for index in range(2)]

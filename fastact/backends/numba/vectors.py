@@ -7,7 +7,7 @@ from functools import cache, partial
 
 from llvmlite import ir
 
-from fastact.backends.llvm.emitter import I8, I32, Values
+from fastact.backends.llvm.emitter import I8, I16, I32, Values
 from fastact.backends.numba.scalars import Scalars
 from fastact.expr.formats import Format
 from fastact.expr.graph import IMITATIONS, Expr
@@ -110,6 +110,13 @@ class Vectors(Scalars):
 
     def store(self, address: ir.Value, value: ir.Value) -> None:
         self.builder.store(value, self.builder.bitcast(address, value.type.as_pointer()), align=1)
+
+    def store_uncached(self, address: ir.Value, value: ir.Value) -> None:
+        """Around the caches. The address must be a multiple of the value's size."""
+        builder, size = self.builder, 2 if value.type.element == I16 else self.format.bits // 8
+        pointer = builder.bitcast(address, value.type.as_pointer())
+        store = builder.store(value, pointer, align=size * self.lanes)
+        store.set_metadata("nontemporal", builder.module.add_metadata([I32(1)]))
 
     def prefetch(self, address: ir.Value, ahead: ir.Value) -> None:
         """Start reading the memory this many bytes on. It need not exist."""

@@ -56,6 +56,11 @@ class Program(NamedTuple):
     reductions: list[Expr]
     passes: list[Pass]
 
+    @property
+    def is_light(self) -> bool:
+        """Whether every pass is so short that it waits for memory, and not for its arithmetic."""
+        return all(each.once_per_row or each.steps < 15 for each in self.passes)
+
 
 def trace(form: Form, format: Format, given: Sequence[str], may_park: bool = True) -> Program:
     """The program of a form, called with these of its inputs. Unparked values are recomputed."""

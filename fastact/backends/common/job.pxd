@@ -41,3 +41,15 @@ cdef void simplify(Job *job) noexcept nogil
 cdef inline bint is_as_wanted(Operand *operand) noexcept nogil:
     cdef Item item = operand.item
     return not item.swapped and item.kind == operand.wanted.kind and item.size == operand.wanted.size
+
+
+cdef inline Py_ssize_t bytes_in(Job *job, int operands) noexcept nogil:
+    """The first so many, without what they repeat."""
+    cdef Py_ssize_t total = 0, own
+    cdef int index, axis
+    for index in range(operands):
+        own = job.operands[index].item.size
+        for axis in range(job.ndim):
+            own *= job.axes[axis].length if job.axes[axis].strides[index] else 1
+        total += own
+    return total

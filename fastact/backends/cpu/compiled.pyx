@@ -28,6 +28,7 @@ cdef class Compiled:
         self.kernel.transposer = <Transposer><size_t>transposer
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
+        self.kernel.is_light = program.is_light
         self.kernel.pass_count = len(program.passes)
         for index, sweep in enumerate(program.passes):
             reads = sum([1 << operand for operand in sweep.loads.values()])
@@ -80,7 +81,7 @@ cdef inline int run_kernel(
     for index in range(job.operand_count if kernel.halves else 0):
         if kernel.halves >> index & 1:
             job.operands[index].wanted = result_item(job.operands[index].item)
-    cut_into_tiles(job, plan, kernel.cost)
+    cut_into_tiles(job, plan, kernel)
     cdef double worth = threads_worth(kernel, size)
     cdef int threads = <int>min(worth, <double>allowed_threads()) if worth >= 2 else 1
     return walk(job, plan, kernel, numbers, size, threads)

@@ -48,6 +48,7 @@ cdef struct Kernel:
     int transposed_size  # of the items that it moves
     unsigned halves  # a bit for each operand that it takes as a half type
     int cost  # of an element: steps, times the bytes that they work on
+    bint is_light  # as its `Program` says
     int reductions
     int pass_count
     Pass passes[MAX_PASSES]

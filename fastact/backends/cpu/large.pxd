@@ -13,17 +13,6 @@ cdef enum:
     SHORTEST_LINE = 1024  # bytes
 
 
-cdef inline Py_ssize_t bytes_touched(Job *job) noexcept nogil:
-    cdef Py_ssize_t total = 0, own
-    cdef int index, axis
-    for index in range(job.operand_count):
-        own = job.operands[index].item.size
-        for axis in range(job.ndim):
-            own *= job.axes[axis].length if job.axes[axis].strides[index] else 1
-        total += own
-    return total
-
-
 cdef inline bint may_go_uncached(Job *job, Plan *plan) noexcept nogil:
     """Not if a load or a stage brings the result into the cache anyway."""
     cdef int index, last = job.operand_count - 1

@@ -1,5 +1,6 @@
 from fastact.backends.common.job cimport Job
 from fastact.backends.cpu.course cimport Course
+from fastact.backends.cpu.kernel cimport Kernel
 
 cdef enum:
     TILE_BYTES = 16384  # for each operand, so that a few of them stay in the L1 cache
@@ -18,6 +19,6 @@ cdef struct Plan:
 
 
 cdef void orient(Job *job, Plan *plan) noexcept nogil
-cdef void cut_into_tiles(Job *job, Plan *plan, int cost) noexcept nogil
-cdef void cut_into_segments(Plan *plan, bint is_one_pass) noexcept nogil
+cdef void cut_into_tiles(Job *job, Plan *plan, Kernel *kernel) noexcept nogil
+cdef void cut_into_segments(Plan *plan) noexcept nogil
 cdef void cut_for_threads(Job *job, Plan *plan, int threads) noexcept nogil

@@ -2,7 +2,7 @@
 
 from libc.stdlib cimport llabs
 
-from fastact.backends.common.job cimport Axis, Operand, is_as_wanted, simplify
+from fastact.backends.common.job cimport Axis, Operand, bytes_in, is_as_wanted, simplify
 from fastact.backends.cpu.course cimport tiled_axis, tiles
 
 cdef enum:
@@ -16,8 +16,10 @@ cdef enum:
     TINY_ROWS = 256
     TINY_ELEMENTS = 32
     MAX_TILE_ROWS = 1024
-    LINES_ACROSS = 16  # as many streams as a prefetcher follows
-    ONE_PASS_LINES_ACROSS = 4
+    # Each line of a tile across rows is a stream for the prefetcher, in each operand.
+    LINES_ACROSS = 16
+    LARGE_BYTES = 4 << 20  # of all inputs. From here on, fewer streams repay setting up more tiles.
+    WIDE = 256  # and so many rows
     MAX_SEGMENTS = 64
 
 cdef Axis SINGLE
@@ -42,13 +44,13 @@ cdef void orient(Job *job, Plan *plan) noexcept nogil:
     plan.across = job.has_rows and runs_across(job, plan)
 
 
-cdef void cut_into_tiles(Job *job, Plan *plan, int cost) noexcept nogil:
-    """For a kernel whose element has this cost, once the operands name the types that it wants."""
+cdef void cut_into_tiles(Job *job, Plan *plan, Kernel *kernel) noexcept nogil:
+    """Once the operands name the types that the kernel wants."""
     plan.flat = False
     if job.has_rows:
-        plan_rows(job, plan)
+        plan_rows(job, plan, kernel.is_light)
     else:
-        plan_elements(job, plan, cost)
+        plan_elements(job, plan, kernel.cost)
 
 
 cdef inline void at_least_one_axis(Course *course) noexcept nogil:
@@ -160,7 +162,23 @@ cdef inline bint runs_across(Job *job, Plan *plan) noexcept nogil:
     return is_short and between.length >= 2 * SHORT_ACROSS
 
 
-cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
+cdef void plan_across(Job *job, Plan *plan, bint is_light) noexcept nogil:
+    """The inputs alone decide, as in `short_row_length`."""
+    cdef Py_ssize_t length = max(tiled_axis(&plan.within).length, 1), lines = LINES_ACROSS
+    cdef bint is_large = bytes_in(job, job.inputs) > LARGE_BYTES
+    cdef bint is_wide = tiled_axis(&plan.between).length >= WIDE
+    if plan.staged or length <= STEP and not is_large:  # whole rows stay in the L1 cache
+        plan.within.step = min(length, STEP)
+        plan.between.step = tile_size(job) // STEP * (STEP // plan.within.step)
+        return
+    if is_light and (is_large or is_wide):
+        lines = LINES_ACROSS // 4
+    elif is_large and is_wide and length > LINES_ACROSS:
+        lines = LINES_ACROSS // 2
+    plan.within.step, plan.between.step = min(length, lines), MAX_TILE_ROWS
+
+
+cdef void plan_rows(Job *job, Plan *plan, bint is_light) noexcept nogil:
     cdef Axis *between = tiled_axis(&plan.between)
     cdef Axis *within = tiled_axis(&plan.within)
     cdef Py_ssize_t size = tile_size(job), length = max(within.length, 1)
@@ -168,11 +186,7 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
 
     # Where whole rows fit, take as many as stay in the cache from one pass to the next.
     if plan.across:
-        plan.within.step = min(length, LINES_ACROSS)
-        plan.between.step = MAX_TILE_ROWS
-        if plan.staged or length <= STEP:
-            plan.within.step = min(length, STEP)
-            plan.between.step = size // STEP * (STEP // plan.within.step)
+        plan_across(job, plan, is_light)
     elif between == job.axes:  # a few rows, which are staged together
         plan.between.step = between.length
         plan.within.step = min(length, size // between.length // STEP * STEP)
@@ -183,10 +197,7 @@ cdef void plan_rows(Job *job, Plan *plan) noexcept nogil:
     plan.between.step = min(plan.between.step, between.length, MAX_TILE_ROWS)
 
 
-cdef void cut_into_segments(Plan *plan, bint is_one_pass) noexcept nogil:
-    # A lone pass waits for memory in every operand, and has no totals to look up for each piece.
-    if is_one_pass and plan.across and not plan.staged and tiled_axis(&plan.within).length > STEP:
-        plan.within.step = ONE_PASS_LINES_ACROSS
+cdef void cut_into_segments(Plan *plan) noexcept nogil:
     cdef Py_ssize_t pieces = tiles(&plan.within), size = plan.between.step * plan.within.step
     plan.segments = plan.segment_pieces = 1
     if pieces > 1:

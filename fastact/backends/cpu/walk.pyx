@@ -2,11 +2,11 @@
 
 from libc.stdlib cimport free, malloc
 
-from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, is_as_wanted
+from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, bytes_in, is_as_wanted
 from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiled_axis, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
 from fastact.backends.cpu.large cimport (
-    PREFETCHED_BYTES, UNCACHED_BYTES, bytes_touched, may_go_uncached, run_uncached
+    PREFETCHED_BYTES, UNCACHED_BYTES, may_go_uncached, run_uncached
 )
 from fastact.backends.cpu.plan cimport GRAIN, cut_for_threads, cut_into_segments
 from fastact.backends.cpu.staging cimport Block, gather, scatter
@@ -49,7 +49,7 @@ cdef int walk(
     cdef char *data[MAX_OPERANDS]
     cdef int i
     alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
-    cdef Py_ssize_t touched = 0 if size < GIL_FREE_SIZE else bytes_touched(job)
+    cdef Py_ssize_t touched = 0 if size < GIL_FREE_SIZE else bytes_in(job, job.operand_count)
     alone.tile.streams = touched > PREFETCHED_BYTES
     alone.goes_uncached = touched > UNCACHED_BYTES and may_go_uncached(job, plan)
     alone.tile.sweep, alone.tile.uncached, alone.tile.merging = 0, False, NULL
@@ -61,7 +61,7 @@ cdef int walk(
 
     cdef bint by_segments = False
     if job.has_rows:
-        cut_into_segments(plan, kernel.pass_count == 2 and kernel.passes[1].once_per_row)
+        cut_into_segments(plan)
         by_segments = threads > 1 and plan.segments > FEW_TILES * tiles(&plan.between)
     if threads > 1 and not by_segments:
         cut_for_threads(job, plan, threads)

@@ -18,6 +18,7 @@ from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
 
 NEXT_TILE = 65536  # bytes
+AHEAD_ACROSS = 256  # bytes, in each of several lines
 ROWS_AT_ONCE = 64  # whose own values are found in one loop, so that the long chains overlap
 
 
@@ -26,7 +27,7 @@ class RowSweep(Sweep):
         self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass, across: bool
     ) -> None:
         super().__init__(vectors, tile, program, sweep, across)
-        self.is_across = across
+        self.is_across, self.is_light = across, program.is_light
         self.slots = {node: slot for slot, node in enumerate(program.reductions)}
         self.totals = {node: total_for(node, vectors) for node in program.reductions}
         self.wanted_soon = []
@@ -93,6 +94,8 @@ class RowSweep(Sweep):
     def across(self) -> None:
         """Each column of the tile is one row, or a piece of one, so each lane has its own."""
         fetched = cgutils.alloca_once_value(self.builder, self.tile.lines.type(0))
+        # A light program takes so few lines at a time that the hardware's prefetcher keeps up.
+        ahead = {} if self.is_light else dict.fromkeys(self.operands.values(), I32(AHEAD_ACROSS))
         for span in self.spans():
             known = self.recall(span.starts)
             running = {n: [self.start(n) for _ in span.starts] for n in self.sweep.reductions}
@@ -100,6 +103,7 @@ class RowSweep(Sweep):
                 recent = {node: self.start_plainly(node, len(span.starts)) for node in running}
                 with batch as line:
                     self.fetch_for_the_stages(span, fetched)
+                    self.prefetch(line, span, ahead)
                     for node, terms in self.terms(line, span, known).items():
                         combine = self.totals[node].combine
                         recent[node].write(map(combine, recent[node].read(), terms))

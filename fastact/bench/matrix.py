@@ -47,6 +47,14 @@ def _rows(functions: Iterable[str], call: str, lengths: Iterable[int], dtype: st
     return _by_size(rows)
 
 
+def _early_axes(dtype: str) -> Table:
+    shapes = {"tall": (1, 19_660, 10), "images": (3, 21, 65_536), "large": (1, 4096, 1024)}
+    calls = {f: (f, "value") for f in ROW_FUNCTIONS}
+    calls["softmax.backward"] = ("softmax", "from_output")
+    rows = {k: [Case(*c, s, dtype, axis=1) for s in shapes.values()] for k, c in calls.items()}
+    return Table(tuple(shapes), rows)
+
+
 def _fusions(dtype: str) -> Table:
     loss = partial(_in_rows, "softmax_cross_entropy", "value_and_grad")
     return _by_size({
@@ -106,6 +114,7 @@ def tables(dtype: str = "float32") -> dict[str, Table]:
         "types": _types(),
         "rows": _rows(ROW_FUNCTIONS, "value", ROW_LENGTHS, dtype),
         "rows_backward": _rows(ROW_FUNCTIONS[:2], "from_output", BACKWARD_LENGTHS, dtype),
+        "early_axes": _early_axes(dtype),
         "fusions": _fusions(dtype),
         "cliffs": _cliffs(dtype),
         "sizes": _sizes(dtype),

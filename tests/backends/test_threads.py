@@ -53,7 +53,9 @@ def test_sums_do_not_depend_on_the_thread_count(many_cpus, rng):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16])
 @pytest.mark.parametrize(
-    ("shape", "axis"), [((2, 500_003), 1), ((1500, 1100), 0), ((90, 7, 1601), (0, 2))], ids=str
+    ("shape", "axis"),
+    [((2, 500_003), 1), ((1500, 1100), 0), ((100_003, 10), 0), ((90, 7, 1601), (0, 2))],
+    ids=str,
 )
 def test_threads_share_long_rows(shape, axis, dtype, many_cpus, rng):
     x = rng.normal(0, 3, shape).astype(dtype)

@@ -28,12 +28,13 @@ cdef class Compiled:
         self.kernel.transposer = <Transposer><size_t>transposer
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
+        self.kernel.narrow_totals = sum([1 << slot for slot in self.code.narrow_totals])
         self.kernel.is_light = program.is_light
         self.kernel.pass_count = len(program.passes)
         for index, sweep in enumerate(program.passes):
             reads = sum([1 << operand for operand in sweep.loads.values()])
             writes = sum([1 << operand for operand in sweep.stores])
-            self.kernel.passes[index] = Pass(reads, writes, sweep.once_per_row)
+            self.kernel.passes[index] = Pass(reads, writes, bool(sweep.reductions), sweep.once_per_row)
             steps = sweep.steps + STEPS_PER_ACCESS * (len(sweep.loads) + len(sweep.stores))
             self.kernel.cost += 0 if sweep.once_per_row else steps * program.format.bits // 8
 

@@ -32,6 +32,7 @@ cdef struct Tile:
 cdef struct Pass:
     unsigned reads  # a bit for each operand
     unsigned writes
+    bint reduces
     bint once_per_row
 
 
@@ -50,5 +51,6 @@ cdef struct Kernel:
     int cost  # of an element: steps, times the bytes that they work on
     bint is_light  # as its `Program` says
     int reductions
+    unsigned narrow_totals  # a bit for each reduction whose runs have only 4 bytes a row
     int pass_count
     Pass passes[MAX_PASSES]

@@ -28,7 +28,7 @@ cdef class Table:
         self.numbers = numbers
         self.kernel.run = look_up_two if outputs == 2 else look_up_one
         self.kernel.halves, self.kernel.cost = (2 << outputs) - 1, COST
-        self.kernel.pass_count, self.kernel.passes[0] = 1, Pass(1, self.kernel.halves - 1, False)
+        self.kernel.pass_count, self.kernel.passes[0] = 1, Pass(1, self.kernel.halves - 1, False, False)
 
     def __dealloc__(self):
         PyMem_Free(self.entries)

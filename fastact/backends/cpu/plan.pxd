@@ -14,6 +14,7 @@ cdef struct Plan:
     Py_ssize_t segments
     Py_ssize_t segment_pieces
     bint across  # whether a tile's columns are different rows, and not one row's elements
+    int strands  # for each row: 1, or more if they are braided. Tiles are then flat.
     bint flat  # whether a tile's lines run on in one line
     unsigned staged  # a bit for each operand that goes through a buffer
 

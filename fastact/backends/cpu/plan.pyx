@@ -21,6 +21,9 @@ cdef enum:
     LARGE_BYTES = 4 << 20  # of all inputs. From here on, fewer streams repay setting up more tiles.
     WIDE = 256  # and so many rows
     MAX_SEGMENTS = 64
+    # The least that repays joining strands: of each row, and of all that are interleaved.
+    BRAID_LENGTH = 256
+    BRAID_SIZE = 3072
 
 cdef Axis SINGLE
 SINGLE.length = 1
@@ -41,13 +44,16 @@ cdef void orient(Job *job, Plan *plan) noexcept nogil:
     at_least_one_axis(&plan.between)
     at_least_one_axis(&plan.within)
     avoid_tiny_tiles(job, plan)
-    plan.across = job.has_rows and runs_across(job, plan)
+    plan.across = job.has_rows and (may_braid(job, plan) or runs_across(job, plan))
 
 
 cdef void cut_into_tiles(Job *job, Plan *plan, Kernel *kernel) noexcept nogil:
     """Once the operands name the types that the kernel wants."""
     plan.flat = False
-    if job.has_rows:
+    plan.strands = strands_for(job, plan, kernel.is_light) if plan.across and may_braid(job, plan) else 1
+    if plan.strands > 1:
+        plan_braids(job, plan, kernel.is_light)
+    elif job.has_rows:
         plan_rows(job, plan, kernel.is_light)
     else:
         plan_elements(job, plan, kernel.cost)
@@ -99,6 +105,17 @@ cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
     return found
 
 
+cdef inline unsigned with_gaps(Job *job, Axis *columns, Axis *lines) noexcept nogil:
+    """The operands whose lines do not run on, one into the next."""
+    cdef unsigned found = 0
+    cdef int index, size
+    for index in range(job.operand_count):
+        size = job.operands[index].item.size
+        if columns.strides[index] != size or lines.strides[index] != size * columns.length:
+            found |= 1 << index
+    return found
+
+
 cdef inline Py_ssize_t tile_size(Job *job) noexcept nogil:
     return TILE_BYTES // 4 if job.real_size == 4 else TILE_BYTES // 8
 
@@ -106,7 +123,7 @@ cdef inline Py_ssize_t tile_size(Job *job) noexcept nogil:
 cdef void plan_elements(Job *job, Plan *plan, int cost) noexcept nogil:
     cdef Axis *columns = tiled_axis(&plan.within)
     cdef Axis *lines = tiled_axis(&plan.between)
-    cdef Py_ssize_t size = tile_size(job), width = size, item_size
+    cdef Py_ssize_t size = tile_size(job), width = size
     cdef unsigned broken = 0, costly = 0
     cdef bint is_heavy = cost >= HEAVY_STEPS * job.real_size and lines.length >= STEP
     cdef int index
@@ -115,15 +132,10 @@ cdef void plan_elements(Job *job, Plan *plan, int cost) noexcept nogil:
     # A line that ends in a part-filled register wastes it. Lines can run on instead, if every
     # operand with gaps is staged. That is cheap for a bias, which repeats one way or the other.
     if lines.length > 1 and columns.length <= size // 16 and columns.length % STEP:
+        broken = with_gaps(job, columns, lines)
         for index in range(job.operand_count):
-            item_size = job.operands[index].item.size
-            if (
-                columns.strides[index] != item_size
-                or lines.strides[index] != item_size * columns.length
-            ):
-                broken |= 1 << index
-                if lines.strides[index] and (columns.strides[index] or columns.length > STEP):
-                    costly |= 1 << index
+            if lines.strides[index] and (columns.strides[index] or columns.length > STEP):
+                costly |= broken & 1 << index
         short_line = SHORT_HEAVY_LINE if is_heavy else SHORT_LINE
         if columns.length < short_line or not costly & ~plan.staged:
             plan.flat = True
@@ -160,6 +172,37 @@ cdef inline bint runs_across(Job *job, Plan *plan) noexcept nogil:
     if between == job.axes:
         return is_short or between.length >= SHORT_ACROSS
     return is_short and between.length >= 2 * SHORT_ACROSS
+
+
+cdef inline bint may_braid(Job *job, Plan *plan) noexcept nogil:
+    cdef Axis *between = tiled_axis(&plan.between)
+    cdef Axis *within = tiled_axis(&plan.within)
+    if between.length < 2 or within.length < BRAID_LENGTH or between.length * within.length < BRAID_SIZE:
+        return False
+    return not with_gaps(job, between, within) & 1
+
+
+cdef inline int strands_for(Job *job, Plan *plan, bint is_light) noexcept nogil:
+    """Out of the L2 cache, a prefetcher needs each turn of them to be a long stream."""
+    cdef Py_ssize_t rows = tiled_axis(&plan.between).length, turn = rows * job.real_size
+    cdef Py_ssize_t size = turn * tiled_axis(&plan.within).length
+    cdef bint is_large = size > (LARGE_BYTES // 16 if is_light else LARGE_BYTES)
+    cdef int strands = 1
+    if is_large or rows % (STEP // 2):
+        while 2 * strands * turn <= TILE_BYTES // (4 if is_large else 16):
+            strands *= 2
+    return strands
+
+
+cdef void plan_braids(Job *job, Plan *plan, bint is_light) noexcept nogil:
+    cdef Axis *between = tiled_axis(&plan.between)
+    plan.flat = True
+    plan.staged = unusable(job, between) | with_gaps(job, between, tiled_axis(&plan.within))
+    cdef Py_ssize_t turns = tile_size(job) // (plan.strands * between.length)
+    turns -= turns % 4
+    if not (plan.staged or is_light):
+        turns = max(turns, LINES_ACROSS // 2)
+    plan.between.step, plan.within.step = between.length, turns * plan.strands
 
 
 cdef void plan_across(Job *job, Plan *plan, bint is_light) noexcept nogil:
@@ -211,5 +254,5 @@ cdef void cut_for_threads(Job *job, Plan *plan, int threads) noexcept nogil:
     if not job.has_rows:
         plan.within.step = min(plan.within.step, GRAIN)
         plan.between.step = min(plan.between.step, GRAIN // plan.within.step)
-    elif plan.across and plan.between.ndim == 1:
+    elif plan.across and plan.between.ndim == 1 and plan.strands == 1:
         plan.between.step = min(plan.between.step, ((rows - 1) // (threads * STEP) + 1) * STEP)

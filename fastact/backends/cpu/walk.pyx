@@ -3,6 +3,7 @@
 from libc.stdlib cimport free, malloc
 
 from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, bytes_in, is_as_wanted
+from fastact.backends.cpu.braids cimport join_strands, run_strands
 from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiled_axis, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
 from fastact.backends.cpu.large cimport (
@@ -120,7 +121,8 @@ cdef Py_ssize_t lay_out(Walker *walker, char *memory) noexcept nogil:
     """Place the totals and the stages in this memory, if it is given. Returns their size."""
     cdef Plan *plan = walker.plan
     cdef int operand
-    walker.tile.totals, walker.tile.totals_stride = memory, padded(plan.between.step * sizeof(double))
+    walker.tile.totals = memory
+    walker.tile.totals_stride = padded(plan.strands * plan.between.step * sizeof(double))
     walker.spare = memory + totals_size(walker) if memory else NULL
     cdef Py_ssize_t size = 2 * totals_size(walker)
     for operand in range(walker.job.operand_count):
@@ -174,6 +176,7 @@ cdef inline void run_passes(Walker *walker, Position *rows) noexcept nogil:
         for segment in range(1, segments_in(walker, sweep)):
             run_segment(walker, rows, sweep, segment, walker.spare)
             merge(walker, rows, sweep, walker.spare)
+        join(walker, sweep)
 
 
 cdef void share_segments(Walker *walkers, char *totals, int threads) noexcept nogil:
@@ -195,6 +198,7 @@ cdef void share_segments(Walker *walkers, char *totals, int threads) noexcept no
             share(&work, min(threads, work.units))
             for segment in range(1, work.units):
                 merge(walkers, &round.rows, sweep, totals + segment * totals_size(walkers))
+            join(walkers, sweep)
 
 
 cdef void visit_segments(void *context, int member, Py_ssize_t first, Py_ssize_t stop) noexcept nogil:
@@ -226,8 +230,15 @@ cdef void merge(Walker *walker, Position *rows, int sweep, char *segment) noexce
     """Add a segment's totals to those of the segments before it."""
     cdef Tile tile = walker.tile
     tile.sweep, tile.running, tile.merging = sweep, tile.totals, segment
-    tile.lines = extent(rows, &walker.plan.between)
+    tile.lines = walker.plan.strands * extent(rows, &walker.plan.between)
     walker.kernel.run(&tile, walker.kernel.context)
+
+
+cdef inline void join(Walker *walker, int sweep) noexcept nogil:
+    cdef Py_ssize_t rows = walker.plan.between.step, strands = walker.plan.strands
+    if strands > 1 and walker.kernel.passes[sweep].reduces:
+        walker.tile.sweep = sweep
+        join_strands(walker.kernel, walker.tile, walker.spare, rows, rows * strands)
 
 
 cdef inline void run_pieces(
@@ -267,7 +278,9 @@ cdef inline void run_tile(
             stage(walker, operand, sweep)
     if plan.flat:
         tile.lines, tile.columns = 1, tile.lines * tile.columns
-    if walker.goes_uncached:
+    if plan.strands > 1:
+        run_strands(walker.kernel, tile, walker.job.operand_count, plan.strands * row_count)
+    elif walker.goes_uncached:
         run_uncached(walker.job, walker.kernel, tile)
     else:
         walker.kernel.run(tile, walker.kernel.context)

@@ -31,6 +31,8 @@ class Code(NamedTuple):
     context: int = 0
     transposer: tuple[int, int] = (0, 0)
     """Its address, and the size of the items that it moves."""
+    narrow_totals: Sequence[int] = ()
+    """The reductions that it keeps in float32."""
 
 
 def instruction_set() -> str:
@@ -47,7 +49,9 @@ def converts(half: str) -> bool:
 def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Code:
     """`halves` names the type of each operand that is stored in one."""
     body = partial(emit_kernel, program=program, across=across)
-    compiled = _compile(body, program.format, halves)
+    maxima = [slot for slot, node in enumerate(program.reductions) if node.op == "row_max"]
+    narrow = maxima if program.format.bits == 32 else []
+    compiled = _compile(body, program.format, halves)._replace(narrow_totals=narrow)
     if not across:
         return compiled
     size = 2 if halves else program.format.bits // 8

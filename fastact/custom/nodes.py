@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 from math import inf
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from fastact.custom.jets import Jet, chain, jet
 from fastact.custom.operations import OPERATIONS, in_seams
-from fastact.expr.graph import Expr, constant
+from fastact.expr.graph import Expr, constant, needs_first
 
 
 class Node:
@@ -64,18 +65,19 @@ def _in_one_plus_exp(node: Node) -> Node | None:
 
 
 def jet_of(root: Node, x: Expr, parameters: Mapping[str, Expr]) -> Jet:
-    @cache
-    def of(node: Node) -> Jet:
-        what = node.what
+    def of(what: Any, operands: list[Jet]) -> Jet:
         if isinstance(what, float):
             return jet(constant(what * inf if abs(what) >= _overflow(x) else what, x))
         if isinstance(what, Inner):
-            return what(*map(of, node.operands))
-        if node.operands:
-            return OPERATIONS[what](*map(of, node.operands))
+            return what(*operands)
+        if operands:
+            return OPERATIONS[what](*operands)
         return jet(x, 1) if what == "x" else jet(parameters[what.parameter])
 
-    return of(root)
+    jets: dict[Node, Jet] = {}
+    for node in needs_first([root], attrgetter("operands")):
+        jets[node] = of(node.what, [jets[operand] for operand in node.operands])
+    return jets[root]
 
 
 def _overflow(x: Expr) -> float:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Container, Iterable
 from fractions import Fraction
+from functools import partial
 from itertools import permutations
 from typing import Any
 
@@ -305,7 +306,6 @@ def in_order(roots: Iterable[Expr], known: Container[Expr] = (), lean: bool = Fa
     The longest chain comes first, so that the others run in its shadow. It saves gelu 12%.
     If `lean`, it follows only `usual_args`.
     """
-    order: dict[Expr, None] = {}
 
     def needs(node: Expr) -> tuple[Expr, ...]:
         return node.usual_args if lean else node.args
@@ -313,11 +313,25 @@ def in_order(roots: Iterable[Expr], known: Container[Expr] = (), lean: bool = Fa
     def depth(node: Expr) -> int:
         return needs(node)[0].depth if lean and node.op == "seam" else node.depth
 
-    def visit(nodes: Iterable[Expr]) -> None:
-        for node in sorted(nodes, key=depth, reverse=True):
-            if node not in order:
-                visit(() if node in known else needs(node))
-                order[node] = None
+    deepest_first = partial(sorted, key=depth, reverse=True)
+    return needs_first(
+        deepest_first(roots), lambda n: deepest_first(() if n in known else needs(n))
+    )
 
-    visit(roots)
-    return list(order)
+
+def needs_first[T](roots: Iterable[T], needs: Callable[[T], Iterable[T]]) -> list[T]:
+    """Depth first, and with no recursion, since a user's formula can be of any length."""
+    order: dict[T, None] = {}
+    path: list[T] = []
+    waiting = [iter(roots)]
+    while True:
+        for node in waiting[-1]:
+            if node not in order:
+                path.append(node)
+                waiting.append(iter(needs(node)))
+                break
+        else:
+            if not path:
+                return list(order)
+            order[path.pop()] = None
+            waiting.pop()

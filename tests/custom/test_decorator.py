@@ -1,6 +1,8 @@
 import inspect
 import math
 import pickle
+import sys
+from functools import reduce
 
 import cloudpickle
 import numpy as np
@@ -132,3 +134,13 @@ assert fa.activation(lambda x: np.exp(2 * x)).value_and_grad(0.0, order=3) == (1
 def test_what_cannot_be_traced_is_refused_at_definition(message, function):
     with pytest.raises(TypeError, match=message):
         fa.activation(function)
+
+
+def test_a_formula_may_be_longer_than_the_recursion_limit():
+    def stairs(x):
+        return reduce(lambda y, step: y + (x > step), range(sys.getrecursionlimit()), x)
+
+    x = np.array([-1, 10.5, 1e6])
+    with fa.use_backend("cython"):  # which has nothing to compile
+        value, slope = fa.activation(stairs).value_and_grad(x)
+    assert (value.tolist(), slope.tolist()) == (stairs(x).tolist(), [1, 1, 1])

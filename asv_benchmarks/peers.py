@@ -86,6 +86,11 @@ class RowsBackward(_benchmarks("rows_backward")):
         return self.measure()
 
 
+class EarlyAxes(_benchmarks("early_axes")):
+    def setup_cache(self):
+        return self.measure()
+
+
 class Fusions(_benchmarks("fusions")):
     def setup_cache(self):
         return self.measure()

@@ -5,7 +5,7 @@ cimport numpy as cnp
 from fastact.backends.cpu.executor cimport Executor
 from fastact.dispatch.devices cimport on_device, run_on_device
 from fastact.dispatch.labels cimport with_checked_labels
-from fastact.dispatch.plain cimport has_own_ufuncs, is_bare, is_ready, plain
+from fastact.dispatch.plain cimport given_or_wrapped, has_own_ufuncs, is_bare, is_ready, plain
 from fastact.dispatch.tensors cimport is_tensor, run_on_tensors
 
 from functools import partial
@@ -52,9 +52,7 @@ cdef object run_on_host(Executor executor, tuple inputs, tuple numbers, tuple ou
             raise TypeError(f"out is of type {type(out).__name__}, but must be a NumPy array")
     plain_outs = tuple([None if out is None else plain("out", out) for out in outs])
     results = executor.run(arrays, numbers, plain_outs, axis)
-    pairs = zip(results if executor.outputs > 1 else (results,), outs)
-    wrapped = tuple([like(inputs[0], result) if out is None else out for result, out in pairs])
-    return wrapped if executor.outputs > 1 else wrapped[0]
+    return given_or_wrapped(outs, results, partial(like, inputs[0]))
 
 
 def _run(Executor executor, numbers, inputs, outs, axis):
@@ -78,6 +76,6 @@ cdef inline bint is_subclass(given) noexcept:
     return cnp.PyArray_Check(given) and not cnp.PyArray_CheckExact(given)
 
 
-cdef object like(x, result):
+def like(x, result):
     """A subclass, such as np.matrix or np.memmap, decides what its results are."""
     return x.__array_wrap__(result) if is_subclass(x) and result.ndim >= x.ndim > 0 else result

@@ -1,4 +1,4 @@
-"""From a list, a number or an array on the host to a plain NumPy array."""
+"""From a list, a number or an array on the host to a plain NumPy array, and back."""
 
 cimport numpy as cnp
 
@@ -49,6 +49,13 @@ cdef object plain(name, given):
         return np.asarray(float(given) if kind is int and abs(given) >= 2**63 else given)
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} cannot be made an array: {error}") from None
+
+
+cdef object given_or_wrapped(tuple outs, results, wrap):
+    """Each `out` as it was given, and each new result wrapped."""
+    if len(outs) == 1:
+        return wrap(results) if outs[0] is None else outs[0]
+    return tuple([wrap(result) if out is None else out for result, out in zip(results, outs)])
 
 
 cdef bint has_own_ufuncs(given) except -1:

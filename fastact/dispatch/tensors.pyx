@@ -1,5 +1,7 @@
 """PyTorch's tensors on the CPU, as NumPy arrays on the same memory."""
 
+from fastact.dispatch.plain cimport given_or_wrapped
+
 import sys
 
 import numpy as np
@@ -17,12 +19,10 @@ cdef object run_on_tensors(Executor executor, tuple inputs, tuple numbers, tuple
     arrays = tuple([as_array(name, given) for name, given in zip(executor.names, inputs)])
     places = outs and tuple([as_array("out", out) for out in outs])
     found = executor.run(arrays, numbers, places, axis)
-    cdef list results = list(found) if executor.outputs > 1 else [found]
-    for index, out in enumerate(outs or (None,) * executor.outputs):
+    for out in outs or ():
         if is_tensor(out):
             mark_written(out)
-        results[index] = as_tensor(np.asarray(results[index])) if out is None else out
-    return tuple(results) if executor.outputs > 1 else results[0]
+    return given_or_wrapped(outs or (None,) * executor.outputs, found, as_tensor)
 
 
 cdef object as_array(name, given):
@@ -41,8 +41,8 @@ cdef object as_array(name, given):
         ) from error
 
 
-cdef object as_tensor(array):
-    torch = sys.modules["torch"]
+def as_tensor(result):
+    torch, array = sys.modules["torch"], np.asarray(result)
     if array.dtype.kind == "V":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
     return torch.from_numpy(array)

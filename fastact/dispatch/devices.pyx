@@ -3,7 +3,7 @@
 This is compiled because a small call costs the host little else.
 """
 
-from fastact.dispatch.labels cimport check_labels
+from fastact.dispatch.labels cimport check_labels, if_matchable
 from fastact.dispatch.plain cimport is_ready, plain
 
 from functools import cache
@@ -44,9 +44,10 @@ cdef object run_on_device(executor, tuple inputs, tuple numbers, tuple outs, axi
                 raise mixed(name, given)
             arrays[index] = number
     if form.indices:
-        target = arrays[1]
-        check_labels(dtype_of(target), arrays[form.inputs.index("classes")])
-        arrays[1] = target if on_device(target) else Ramp(int(target))
+        logits, target, weight, position, classes, ignored = arrays
+        check_labels(dtype := dtype_of(target), classes)
+        target = target if on_device(target) else Ramp(int(target))
+        arrays = [logits, target, weight, position, classes, if_matchable(ignored, dtype)]
     outs = outs or (None,) * form.outputs
     for out in outs:
         if out is not None and not on_device(out):

@@ -3,7 +3,9 @@
 cimport numpy as cnp
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
+from fastact.backends.common.binder cimport result_item
 from fastact.backends.common.job cimport MAX_AXES
+from fastact.backends.common.layout cimport item_of
 
 from numbers import Integral
 
@@ -21,7 +23,16 @@ def read_ignore_index(given):
         return None
     if type(given) is not int and (isinstance(given, bool) or not isinstance(given, Integral)):
         raise TypeError(f"ignore_index is of type {type(given).__name__}, but must be an int")
-    return Ramp(int(given)) if -(2**63) <= given < 2**64 else None  # no label could match
+    return Ramp(int(given))
+
+
+cdef object if_matchable(ignored, dtype):
+    """None, unless a label of this type could be the ignored one. Then their 64 bits decide."""
+    if ignored is None:
+        return None
+    cdef bint is_unsigned = dtype.kind == "u" if hasattr(dtype, "kind") else "uint" in str(dtype)
+    lowest = 0 if is_unsigned else -(2**63)
+    return ignored if lowest <= ignored.start < lowest + 2**64 else None
 
 
 cdef int check_labels(dtype, classes) except -1:
@@ -41,11 +52,11 @@ cdef tuple with_checked_labels(tuple inputs):
     logits, target, weight, position, classes, ignored = inputs
     if cnp.PyArray_SIZE(target):  # NumPy makes floats of an empty list
         check_labels(target.dtype, classes)
-    cdef bint is_narrow = logits.descr.kind in b"fV" and cnp.PyArray_ITEMSIZE(logits) < 8
-    cdef int kind = cnp.NPY_INT32 if is_narrow else cnp.NPY_INT64
+    ignored = if_matchable(ignored, target.descr)
+    cdef int kind = cnp.NPY_INT64 if result_item(item_of(logits)).size == 8 else cnp.NPY_INT32
     return (
         logits,
-        checked(target, classes.start, None if ignored is None else ignored.start, kind),
+        checked(target, classes.start, ignored, kind),
         weight,
         counted(0, position.shape, kind),
         counted(classes.start, (), kind),
@@ -59,9 +70,8 @@ cdef cnp.ndarray checked(cnp.ndarray target, uint64_t classes, ignored, int kind
     cdef cnp.ndarray wide = cnp.PyArray_FROM_OTF(target, cnp.NPY_INT64, flags)
     cdef cnp.ndarray labels = cnp.PyArray_EMPTY(target.ndim, target.shape, kind, False)
     cdef uint64_t *given = <uint64_t *>cnp.PyArray_DATA(wide)  # so a negative label is a large one
-    lowest = 0 if target.descr.kind == b"u" else -(2**63)
-    cdef bint ignores = ignored is not None and lowest <= ignored < lowest + 2**64
-    cdef uint64_t ignored_bits = ignored % 2**64 if ignores else 0
+    cdef bint ignores = ignored is not None
+    cdef uint64_t ignored_bits = ignored.start % 2**64 if ignores else 0
     cdef Py_ssize_t index
     for index in range(cnp.PyArray_SIZE(wide)):
         if ignores and given[index] == ignored_bits:

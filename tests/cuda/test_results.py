@@ -1,5 +1,7 @@
 """Results through the public calls. Each test runs emulated, and with `-m gpu` on hardware."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
@@ -249,6 +251,18 @@ def test_an_ignore_index_past_every_integer_ignores_nothing(device):
     x, labels = np.zeros((1, 4), np.float32), np.array([1])
     loss = device.run(fa.softmax_cross_entropy, x, labels, ignore_index=2**64 + 1)
     np.testing.assert_allclose(loss, [np.log(4)], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "ignored", "alike"),
+    [("i8", 2**40, 2**41), ("i8", -(2**63), -1), ("i8", -1, -2), ("u8", 2**64 - 1, 2**63)],
+)
+def test_only_the_ignored_label_is_ignored(device, kind, ignored, alike):
+    x, labels = np.zeros((2, 4), np.float32), np.array([ignored, alike], kind)
+    loss = partial(device.run, fa.softmax_cross_entropy, x, labels)
+    np.testing.assert_array_equal(loss(ignore_index=ignored), [0, np.nan])
+    same_bits = ignored + (2**64 if ignored < 0 else -(2**64))
+    assert np.isnan(loss(ignore_index=same_bits)).all()
 
 
 def test_a_container_on_the_host_is_told_to_move(device):

@@ -5,7 +5,7 @@ from llvmlite import ir
 from fastact.backends.cuda.blueprint import Access
 from fastact.backends.cuda.scalars import GLOBAL, Scalars
 from fastact.backends.cuda.views import PACKET_BYTES
-from fastact.backends.llvm.emitter import I32, smaller
+from fastact.backends.llvm.emitter import I32
 
 I64, F32, F64 = ir.IntType(64), ir.FloatType(), ir.DoubleType()
 _HALVES = {"float16": "f16", "bfloat16": "bf16"}
@@ -13,9 +13,16 @@ _HALVES = {"float16": "f16", "bfloat16": "bf16"}
 
 class Operand:
     def __init__(
-        self, scalars: Scalars, access: Access, argument: ir.Value, width: int, stride: ir.Value
+        self,
+        scalars: Scalars,
+        access: Access,
+        argument: ir.Value,
+        width: int,
+        stride: ir.Value,
+        marked: ir.Value | None,
     ) -> None:
-        """`stride` is from one packet to the next."""
+        """`stride` is from one packet to the next. The `marked` index is told from all others."""
+        self._marked = marked
         self._scalars, self._builder, self._access = scalars, scalars.builder, access
         self._argument, self.width, self._stride = argument, width, stride
         self._item = ir.IntType(8 * access.size)
@@ -82,14 +89,12 @@ class Operand:
         return self._builder.icmp_unsigned("!=", item, item.type(0))
 
     def _index(self, item: ir.Value) -> ir.Value:
-        """Saturated, so that a wild label stays out of range."""
+        """A wild one becomes -1, so that it stays out of range, or -2 if it is the marked one."""
         builder, integers = self._builder, self._scalars.integers
         wide = (builder.zext if self._access.type.startswith("u") else builder.sext)(item, I64)
-        most = I64(2 ** (integers.width - 1) - 1)
-        wide = builder.select(builder.icmp_signed("<", wide, builder.neg(most)), most, wide)
-        return builder.bitcast(
-            builder.trunc(smaller(builder, wide, most), integers), self._scalars.type
-        )
+        wild = builder.select(builder.icmp_unsigned("==", wide, self._marked), I64(-2), I64(-1))
+        index = builder.select(builder.icmp_unsigned("<", wide, I64(2**31)), wide, wild)
+        return builder.bitcast(builder.trunc(index, integers), self._scalars.type)
 
     def _widened(self, item: ir.Value) -> ir.Value:
         builder, kind, working = self._builder, self._access.type, self._scalars.type

@@ -81,7 +81,11 @@ class Place:
         return Packet(exists, operands, offsets, {})
 
     def _operands(self, accesses: Sequence[Access], width: int, course: Course) -> list[Operand]:
+        # Only the last ramp can be out of range: it is the label to ignore, if there is one.
+        addresses = self._addresses
+        ramps = [addresses[i] for i, access in enumerate(accesses) if access.type == "ramp"]
+        marked = ramps[-1] if ramps else None
         return [
-            Operand(self._scalars, access, self._addresses[i], width, course.first_stride(i))
+            Operand(self._scalars, access, addresses[i], width, course.first_stride(i), marked)
             for i, access in enumerate(accesses)
         ]

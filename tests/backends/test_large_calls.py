@@ -11,6 +11,7 @@ GUARD = 0xAB
 CALLS = {
     "linear": lambda x, out: fa.linear(x, out=out),
     "bias": lambda x, out: fa.relu(x, bias=x[0], out=out),
+    "rows": lambda x, out: fa.softmax.backward(x, y=x, out=out),
     "both": lambda x, out: fa.sigmoid.value_and_grad(x, out=(None, out))[1],
 }
 

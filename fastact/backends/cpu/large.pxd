@@ -13,13 +13,13 @@ cdef enum:
     SHORTEST_LINE = 1024  # bytes
 
 
-cdef inline bint may_go_uncached(Job *job, Plan *plan) noexcept nogil:
-    """Not if a load or a stage brings the result into the cache anyway."""
+cdef inline bint may_go_uncached(Job *job, Plan *plan, Kernel *kernel) noexcept nogil:
+    """Not if a load, a stage or a long pass's prefetching brings it into the cache anyway."""
     cdef int index, last = job.operand_count - 1
     for index in range(job.inputs):
         if job.operands[index].data == job.operands[last].data:
             return False
-    return not (job.has_rows or plan.staged >> last)
+    return not (plan.staged >> last or plan.across) and (kernel.is_light or not job.has_rows)
 
 
 cdef inline void run_uncached(Job *job, Kernel *kernel, Tile *tile) noexcept nogil:

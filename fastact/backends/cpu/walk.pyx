@@ -52,7 +52,7 @@ cdef int walk(
     alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
     cdef Py_ssize_t touched = 0 if size < GIL_FREE_SIZE else bytes_in(job, job.operand_count)
     alone.tile.streams = touched > PREFETCHED_BYTES
-    alone.goes_uncached = touched > UNCACHED_BYTES and may_go_uncached(job, plan)
+    alone.goes_uncached = touched > UNCACHED_BYTES and may_go_uncached(job, plan, kernel)
     alone.tile.sweep, alone.tile.uncached, alone.tile.merging = 0, False, NULL
     if size < GIL_FREE_SIZE and not (plan.staged or job.has_rows or job.ndim > 2):  # one tile
         for i in range(job.operand_count):
@@ -280,7 +280,7 @@ cdef inline void run_tile(
         tile.lines, tile.columns = 1, tile.lines * tile.columns
     if plan.strands > 1:
         run_strands(walker.kernel, tile, walker.job.operand_count, plan.strands * row_count)
-    elif walker.goes_uncached:
+    elif walker.goes_uncached and not sweep.reduces:
         run_uncached(walker.job, walker.kernel, tile)
     else:
         walker.kernel.run(tile, walker.kernel.context)

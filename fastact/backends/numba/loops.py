@@ -48,7 +48,10 @@ class Sweep:
         any_nan = not all(tile.operand(i).half for i in loads)
         is_all_bfloat16 = not any_nan and all(o.half == "bfloat16" for o in self.operands.values())
         self.halves = Halves(vectors, any_nan, may_reorder=is_all_bfloat16 and not across)
-        self.maybe_uncached = None if program.reductions else max(sweep.stores)
+        streams_out = not program.reductions or (
+            program.is_light and not (across or sweep.reductions)
+        )
+        self.maybe_uncached = max(sweep.stores) if streams_out else None
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))

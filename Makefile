@@ -53,7 +53,7 @@ accuracy: .venv/built .venv/extra-test
 sanitize: .venv/built .venv/extra-test
 	$(call sanitized,address,asan,tests/backends/test_layouts.py tests/stress/test_properties.py \
 		tests/backends/test_lookup.py tests/backends/test_threads.py tests/catalogue/test_losses.py \
-		tests/custom/test_decorator.py)
+		tests/custom/test_decorator.py tests/backends/test_tall_arrays.py)
 	$(call sanitized,thread,tsan,tests/backends/test_threads.py tests/backends/test_lookup.py)
 
 # Uses $(PYTHON) as it is, with no download. It needs the test and build packages, CuPy and PyTorch.

@@ -53,3 +53,14 @@ cdef inline Py_ssize_t bytes_in(Job *job, int operands) noexcept nogil:
             own *= job.axes[axis].length if job.axes[axis].strides[index] else 1
         total += own
     return total
+
+
+cdef inline unsigned with_gaps(Job *job, Axis *columns, Axis *lines) noexcept nogil:
+    """The operands whose lines do not run on, one into the next."""
+    cdef unsigned found = 0
+    cdef int index, size
+    for index in range(job.operand_count):
+        size = job.operands[index].item.size
+        if columns.strides[index] != size or lines.strides[index] != size * columns.length:
+            found |= 1 << index
+    return found

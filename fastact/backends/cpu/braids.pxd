@@ -43,5 +43,6 @@ cdef inline void copy_totals(
     """Of as many rows as the tile has lines."""
     cdef Py_ssize_t run, size, start
     for run in range(2 * kernel.reductions):
-        size, start = 4 if kernel.narrow_totals >> run // 2 & 1 else 8, run * tile.totals_stride
+        size = 4 if kernel.narrow_totals & 1 << (run // 2) else 8
+        start = run * tile.totals_stride
         memcpy(target + start + to_row * size, tile.totals + start + from_row * size, tile.lines * size)

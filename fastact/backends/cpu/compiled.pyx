@@ -4,7 +4,8 @@ cimport cython
 
 from fastact.backends.common.binder cimport result_item
 from fastact.backends.cpu.kernel cimport MAX_PASSES, Pass, Routine, Transposer
-from fastact.backends.cpu.plan cimport cut_into_tiles, orient
+from fastact.backends.cpu.orientation cimport orient
+from fastact.backends.cpu.plan cimport cut_into_tiles
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE, walk
 
 from fastact.backends import selection
@@ -28,7 +29,8 @@ cdef class Compiled:
         self.kernel.transposer = <Transposer><size_t>transposer
         self.kernel.context = <void *><size_t>self.code.context
         self.kernel.reductions = len(program.reductions)
-        self.kernel.narrow_totals = sum([1 << slot for slot in self.code.narrow_totals])
+        self.kernel.narrow_totals = sum([1 << slot for slot in getattr(self.code, "narrow_totals", ())])
+        self.kernel.writes_uncached = getattr(self.code, "writes_uncached", False)
         self.kernel.is_light = program.is_light
         self.kernel.pass_count = len(program.passes)
         for index, sweep in enumerate(program.passes):

@@ -12,7 +12,8 @@ from fastact.backends.cpu.compiled cimport threads_worth
 from fastact.backends.cpu.kernel cimport Tile, TileOperand
 from fastact.backends.cpu.memory cimport new_array
 from fastact.backends.cpu.mode cimport FE_DFL_ENV, fegetenv, fenv_t, fesetenv, has_unusual_mode
-from fastact.backends.cpu.plan cimport Plan, orient
+from fastact.backends.cpu.orientation cimport orient
+from fastact.backends.cpu.plan cimport Plan
 from fastact.backends.cpu.staging cimport Block, gather
 from fastact.backends.cpu.walk cimport GIL_FREE_SIZE
 

@@ -21,7 +21,7 @@ cdef struct Tile:
     Py_ssize_t streams  # whether the call is too large for the caches
     Py_ssize_t uncached  # whether the last output may go around them. Its lines start cache lines.
     double *numbers
-    char *totals  # two runs for each reduction, with 8 bytes a row, padded to whole registers
+    char *totals  # two runs for each reduction, with room for 8 bytes a row, padded to whole registers
     char *running  # where this pass's reductions go: `totals`, or a place of the same shape
     char *merging  # NULL, or another such place. All that the kernel then does is add it to `running`.
     Py_ssize_t totals_stride
@@ -50,6 +50,7 @@ cdef struct Kernel:
     unsigned halves  # a bit for each operand that it takes as a half type
     int cost  # of an element: steps, times the bytes that they work on
     bint is_light  # as its `Program` says
+    bint writes_uncached  # if a tile allows it, in a pass that does not reduce
     int reductions
     unsigned narrow_totals  # a bit for each reduction whose runs have only 4 bytes a row
     int pass_count

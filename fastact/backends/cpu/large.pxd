@@ -14,12 +14,12 @@ cdef enum:
 
 
 cdef inline bint may_go_uncached(Job *job, Plan *plan, Kernel *kernel) noexcept nogil:
-    """Not if a load, a stage or a long pass's prefetching brings it into the cache anyway."""
+    """Not if a load or a stage brings the result into the cache anyway."""
     cdef int index, last = job.operand_count - 1
     for index in range(job.inputs):
         if job.operands[index].data == job.operands[last].data:
             return False
-    return not (plan.staged >> last or plan.across) and (kernel.is_light or not job.has_rows)
+    return kernel.writes_uncached and not plan.staged >> last
 
 
 cdef inline void run_uncached(Job *job, Kernel *kernel, Tile *tile) noexcept nogil:

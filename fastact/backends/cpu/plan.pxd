@@ -5,6 +5,8 @@ from fastact.backends.cpu.kernel cimport Kernel
 cdef enum:
     TILE_BYTES = 16384  # for each operand, so that a few of them stay in the L1 cache
     GRAIN = 1 << 15  # elements that a thread takes at a time
+    STEP = 64  # elements that fill whole registers on every target
+    TINY_ELEMENTS = 32  # in a tile, up to which setting it up costs more than striding to a longer axis
 
 
 cdef struct Plan:
@@ -14,12 +16,12 @@ cdef struct Plan:
     Py_ssize_t segments
     Py_ssize_t segment_pieces
     bint across  # whether a tile's columns are different rows, and not one row's elements
-    int strands  # for each row: 1, or more if they are braided. Tiles are then flat.
+    bint may_braid  # whether rows are long, and interleaved with no gaps
+    int strands  # for each row: 1, or more as in braids.pxd. Tiles are then flat.
     bint flat  # whether a tile's lines run on in one line
     unsigned staged  # a bit for each operand that goes through a buffer
 
 
-cdef void orient(Job *job, Plan *plan) noexcept nogil
 cdef void cut_into_tiles(Job *job, Plan *plan, Kernel *kernel) noexcept nogil
 cdef void cut_into_segments(Plan *plan) noexcept nogil
 cdef void cut_for_threads(Job *job, Plan *plan, int threads) noexcept nogil

@@ -1,95 +1,32 @@
-"""Choose the order in which to visit a job's elements, and the shape of its tiles."""
+"""Choose the shape of a job's tiles, once it is oriented."""
 
 from libc.stdlib cimport llabs
 
-from fastact.backends.common.job cimport Axis, Operand, bytes_in, is_as_wanted, simplify
+from fastact.backends.common.job cimport Axis, Operand, bytes_in, is_as_wanted, with_gaps
 from fastact.backends.cpu.course cimport tiled_axis, tiles
 
 cdef enum:
-    STEP = 64  # elements that fill whole registers on every target
     SHORT_LINE = 8  # under this, copying a slice is cheaper than a masked register for each line
     SHORT_HEAVY_LINE = 32  # likewise for many lines of a long formula, whose tails wait on latency
     HEAVY_STEPS = 24
-    SHORT_ROW_BYTES = 256  # of all inputs. Under this, transposing costs less than finishing each row.
-    SHORT_ACROSS = 16  # fewer rows than this leave a register's lanes empty
-    # The size of a tile up to which setting it up costs more than striding to a longer axis.
-    TINY_ROWS = 256
-    TINY_ELEMENTS = 32
     MAX_TILE_ROWS = 1024
+    MAX_SEGMENTS = 64
     # Each line of a tile across rows is a stream for the prefetcher, in each operand.
     LINES_ACROSS = 16
-    LARGE_BYTES = 4 << 20  # of all inputs. From here on, fewer streams repay setting up more tiles.
-    WIDE = 256  # and so many rows
-    MAX_SEGMENTS = 64
-    # The least that repays joining strands: of each row, and of all that are interleaved.
-    BRAID_LENGTH = 256
-    BRAID_SIZE = 3072
-
-cdef Axis SINGLE
-SINGLE.length = 1
-
-
-cdef void orient(Job *job, Plan *plan) noexcept nogil:
-    """Choose the axes of a tile, and the one that lanes follow. A kernel is picked by that."""
-    simplify(job)
-    plan.between.ndim = plan.within.ndim = plan.between.tiled = plan.within.tiled = 0
-    cdef Course *course
-    cdef bint in_row
-    cdef int axis
-    for axis in range(job.ndim):
-        in_row = job.axes[axis].in_row if job.has_rows else axis == 0
-        course = &plan.within if in_row else &plan.between
-        course.axes[course.ndim] = &job.axes[axis]
-        course.ndim += 1
-    at_least_one_axis(&plan.between)
-    at_least_one_axis(&plan.within)
-    avoid_tiny_tiles(job, plan)
-    plan.across = job.has_rows and (may_braid(job, plan) or runs_across(job, plan))
+    LARGE_BYTES = 4 << 20  # of all inputs. From here on, fewer streams repay setting up more tiles,
+    WIDE = 256  # if those have so many rows.
 
 
 cdef void cut_into_tiles(Job *job, Plan *plan, Kernel *kernel) noexcept nogil:
     """Once the operands name the types that the kernel wants."""
     plan.flat = False
-    plan.strands = strands_for(job, plan, kernel.is_light) if plan.across and may_braid(job, plan) else 1
+    plan.strands = strands_for(job, plan, kernel.is_light) if plan.may_braid else 1
     if plan.strands > 1:
         plan_braids(job, plan, kernel.is_light)
     elif job.has_rows:
         plan_rows(job, plan, kernel.is_light)
     else:
         plan_elements(job, plan, kernel.cost)
-
-
-cdef inline void at_least_one_axis(Course *course) noexcept nogil:
-    if course.ndim == 0:
-        course.axes[0] = &SINGLE
-        course.ndim = 1
-
-
-cdef inline void avoid_tiny_tiles(Job *job, Plan *plan) noexcept nogil:
-    """If the two nearest axes hold little, tile a longer one. The nearer then go round within it."""
-    if not is_tiny(job, plan.between.axes[0], plan.within.axes[0]):
-        return
-    tile_the_longest(&plan.between)
-    if tiled_axis(&plan.between).length * plan.within.axes[0].length < TINY_ELEMENTS:
-        tile_the_longest(&plan.within)
-
-
-cdef inline bint is_tiny(Job *job, Axis *between, Axis *within) noexcept nogil:
-    cdef bint interleaved = between == job.axes
-    if interleaved and between.length >= SHORT_ACROSS:  # its lanes need no staging
-        return False
-    if between.length * within.length <= (TINY_ROWS if job.has_rows else TINY_ELEMENTS):
-        return True
-    # Too few rows for lanes across them, and too short for lanes along them.
-    cdef bint are_few = between.length < (SHORT_ACROSS // 2 if interleaved else 2 * SHORT_ACROSS)
-    return job.has_rows and are_few and within.length < short_row_length(job, between, within)
-
-
-cdef inline void tile_the_longest(Course *course) noexcept nogil:
-    cdef int axis
-    for axis in range(1, course.ndim):
-        if course.axes[axis].length > 2 * tiled_axis(course).length:
-            course.tiled = axis
 
 
 cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
@@ -101,17 +38,6 @@ cdef inline unsigned unusable(Job *job, Axis *columns) noexcept nogil:
         operand = &job.operands[index]
         stride = columns.strides[index]
         if not is_as_wanted(operand) or stride != 0 and stride != operand.item.size:
-            found |= 1 << index
-    return found
-
-
-cdef inline unsigned with_gaps(Job *job, Axis *columns, Axis *lines) noexcept nogil:
-    """The operands whose lines do not run on, one into the next."""
-    cdef unsigned found = 0
-    cdef int index, size
-    for index in range(job.operand_count):
-        size = job.operands[index].item.size
-        if columns.strides[index] != size or lines.strides[index] != size * columns.length:
             found |= 1 << index
     return found
 
@@ -155,33 +81,6 @@ cdef void plan_elements(Job *job, Plan *plan, int cost) noexcept nogil:
         plan.between.step -= plan.between.step % 16  # keeps each tile's start aligned
 
 
-cdef inline Py_ssize_t short_row_length(Job *job, Axis *between, Axis *within) noexcept nogil:
-    """Outputs do not count, so that a value is summed the same way with its gradient or without."""
-    cdef int index, dense = 1
-    if within.length % 16 == 0:  # at other lengths a row's tail costs more than another transpose
-        for index in range(1, job.inputs):
-            dense += between.strides[index] != 0 and within.strides[index] != 0
-    return min(SHORT_ROW_BYTES // (dense * job.operands[job.inputs].item.size), STEP)
-
-
-cdef inline bint runs_across(Job *job, Plan *plan) noexcept nogil:
-    """Lanes follow memory, unless that way is so short that a transposed copy is cheaper."""
-    cdef Axis *between = tiled_axis(&plan.between)
-    cdef Axis *within = tiled_axis(&plan.within)
-    cdef bint is_short = within.length < short_row_length(job, between, within)
-    if between == job.axes:
-        return is_short or between.length >= SHORT_ACROSS
-    return is_short and between.length >= 2 * SHORT_ACROSS
-
-
-cdef inline bint may_braid(Job *job, Plan *plan) noexcept nogil:
-    cdef Axis *between = tiled_axis(&plan.between)
-    cdef Axis *within = tiled_axis(&plan.within)
-    if between.length < 2 or within.length < BRAID_LENGTH or between.length * within.length < BRAID_SIZE:
-        return False
-    return not with_gaps(job, between, within) & 1
-
-
 cdef inline int strands_for(Job *job, Plan *plan, bint is_light) noexcept nogil:
     """Out of the L2 cache, a prefetcher needs each turn of them to be a long stream."""
     cdef Py_ssize_t rows = tiled_axis(&plan.between).length, turn = rows * job.real_size
@@ -199,14 +98,14 @@ cdef void plan_braids(Job *job, Plan *plan, bint is_light) noexcept nogil:
     plan.flat = True
     plan.staged = unusable(job, between) | with_gaps(job, between, tiled_axis(&plan.within))
     cdef Py_ssize_t turns = tile_size(job) // (plan.strands * between.length)
-    turns -= turns % 4
+    turns -= turns % 4  # which kernels add up at a time
     if not (plan.staged or is_light):
         turns = max(turns, LINES_ACROSS // 2)
     plan.between.step, plan.within.step = between.length, turns * plan.strands
 
 
 cdef void plan_across(Job *job, Plan *plan, bint is_light) noexcept nogil:
-    """The inputs alone decide, as in `short_row_length`."""
+    """Outputs do not count, as in `short_row_length`."""
     cdef Py_ssize_t length = max(tiled_axis(&plan.within).length, 1), lines = LINES_ACROSS
     cdef bint is_large = bytes_in(job, job.inputs) > LARGE_BYTES
     cdef bint is_wide = tiled_axis(&plan.between).length >= WIDE

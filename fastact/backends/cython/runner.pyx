@@ -12,7 +12,6 @@ cdef dict KINDS = {None: 0, "float16": ord("f"), "bfloat16": ord("V")}
 
 cdef class Runner:
     look_up_steps = 0  # as its conversions are loops of their own
-    narrow_totals = ()
 
     cdef Script script
     cdef list memory

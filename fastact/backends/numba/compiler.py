@@ -11,7 +11,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from fastact.backends.llvm.emitter import I32
-from fastact.backends.numba.loops import Sweep
+from fastact.backends.numba.loops import Sweep, writes_uncached
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.transposing import emit_transposer
@@ -33,6 +33,7 @@ class Code(NamedTuple):
     """Its address, and the size of the items that it moves."""
     narrow_totals: Sequence[int] = ()
     """The reductions that it keeps in float32."""
+    writes_uncached: bool = False
 
 
 def instruction_set() -> str:
@@ -50,8 +51,10 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     """`halves` names the type of each operand that is stored in one."""
     body = partial(emit_kernel, program=program, across=across)
     maxima = [slot for slot, node in enumerate(program.reductions) if node.op == "row_max"]
-    narrow = maxima if program.format.bits == 32 else []
-    compiled = _compile(body, program.format, halves)._replace(narrow_totals=narrow)
+    compiled = _compile(body, program.format, halves)._replace(
+        narrow_totals=maxima if program.format.bits == 32 else (),
+        writes_uncached=writes_uncached(program, across),
+    )
     if not across:
         return compiled
     size = 2 if halves else program.format.bits // 8

@@ -37,6 +37,11 @@ class Span(NamedTuple):
     """Where to go rather than take a branch: to a loop that does the step again, with branches."""
 
 
+def writes_uncached(program: Program, across: bool) -> bool:
+    """Whether its kernel can. A long pass along rows prefetches the result instead."""
+    return not program.reductions or (program.is_light and not across)
+
+
 class Sweep:
     def __init__(
         self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass, across: bool = False
@@ -48,10 +53,8 @@ class Sweep:
         any_nan = not all(tile.operand(i).half for i in loads)
         is_all_bfloat16 = not any_nan and all(o.half == "bfloat16" for o in self.operands.values())
         self.halves = Halves(vectors, any_nan, may_reorder=is_all_bfloat16 and not across)
-        streams_out = not program.reductions or (
-            program.is_light and not (across or sweep.reductions)
-        )
-        self.maybe_uncached = max(sweep.stores) if streams_out else None
+        has_choice = writes_uncached(program, across) and not sweep.reductions
+        self.maybe_uncached = max(sweep.stores) if has_choice else None
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))

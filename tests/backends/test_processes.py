@@ -20,7 +20,7 @@ TARGETS = {
     "numba-baseline": NUMBA | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
     "cython-baseline": CYTHON | {"FASTACT_INSTRUCTION_SET": "baseline"},
 }
-if __cpu_features__.get("AVX2") and __cpu_features__.get("FMA3"):
+if __cpu_features__.get("AVX512F"):  # elsewhere AVX2 is the best, which every other test runs
     haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
     TARGETS["numba-avx2"] = NUMBA | haswell
     TARGETS["cython-avx2"] = CYTHON | {"FASTACT_INSTRUCTION_SET": "avx2"}

@@ -67,6 +67,7 @@ def inputs(dtype, rng):
     return memory
 
 
+@pytest.mark.thorough
 def test_the_generated_c_gives_the_same_bits(tmp_path, rng):
     text = generate.module_text()
     (tmp_path / "loops.pyx").write_text(text)

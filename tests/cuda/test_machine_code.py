@@ -12,7 +12,7 @@ import fastact as fa
 from fastact.backends.cuda import compiler
 from fastact.backends.llvm.emitter import Emitter
 from tests.references import VARIANTS
-from tests.thorough import HEAVY, usually
+from tests.thorough import usually
 
 pytestmark = pytest.mark.cuda
 
@@ -79,7 +79,9 @@ def arrays_accesses(opcodes):
 @pytest.mark.parametrize(
     "dtype", usually([np.float32, np.float64, np.float16, bfloat16], is_common)
 )
-@pytest.mark.parametrize("setting", usually(VARIANTS, lambda s: s.name in HEAVY), ids=str)
+@pytest.mark.parametrize(
+    "setting", usually(VARIANTS, lambda s: str(s) in ("gelu", "mish")), ids=str
+)
 def test_elementwise_kernels(compiled, setting, dtype, request):
     if request.node.name.endswith("[sm_90-gelu-float64]"):
         request.applymarker(pytest.mark.xfail(reason="163 instructions, of 158", strict=True))

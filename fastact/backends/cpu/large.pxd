@@ -31,7 +31,8 @@ cdef inline void run_uncached(Job *job, Kernel *kernel, Tile *tile) noexcept nog
     cdef bint lines_are_whole = tile.lines == 1 or head == 0 == out.line_stride % CACHE_LINE
     if lines_are_whole and tile.columns * out.column_stride >= SHORTEST_LINE and not head % out.column_stride:
         part.columns = head // out.column_stride
-        kernel.run(&part, kernel.context)
+        if head:
+            kernel.run(&part, kernel.context)
         for index in range(job.operand_count):
             part.operands[index].data += part.columns * part.operands[index].column_stride
         part.columns, part.uncached = tile.columns - part.columns, True

@@ -4,14 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic
 
 from fastact.backends.llvm.emitter import I32
 from fastact.backends.numba.loops import Sweep, writes_uncached
+from fastact.backends.numba.machine import load, target
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.transposing import emit_transposer
@@ -19,8 +17,6 @@ from fastact.backends.numba.vectors import Vectors, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
 from fastact.expr.program import Program
-
-SIGNATURE = numba.types.intc(numba.types.voidptr, numba.types.voidptr)
 
 
 class Code(NamedTuple):
@@ -37,13 +33,12 @@ class Code(NamedTuple):
 
 
 def instruction_set() -> str:
-    _, name, features = cpu_target.target_context.codegen().magic_tuple()
-    return f"{name}, {vector_bits(features.split(','))}-bit vectors"
+    return f"{target().name}, {vector_bits(target().features)}-bit vectors"
 
 
 def converts(half: str) -> bool:
     """Whether kernels can load and store this type. LLVM would otherwise call a library."""
-    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    triple, _, features = target()
     return half == "bfloat16" or "+f16c" in features or triple.startswith(("aarch64", "arm64"))
 
 
@@ -66,27 +61,20 @@ def _transposer(format: Format, size: int) -> Code:
     return _compile(partial(emit_transposer, item_size=size), format, {})
 
 
-def _features() -> list[str]:
-    return list(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
-
-
 def _compile(
     body: Callable[[Vectors, Tile], ir.Value | None], format: Format, halves: Mapping[int, str]
 ) -> Code:
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> ir.Value:
-        builder.function.attributes.add("noinline")  # or Numba's C wrapper holds a second copy
-        builder.function.attributes.alignstack = 64  # spilled registers then span one cache line
-        answer = body(Vectors(builder, format, _features()), Tile(builder, args[0], halves))
-        return I32(0) if answer is None else builder.zext(answer, I32)
-
-    @intrinsic  # type: ignore[untyped-decorator]
-    def run(_: Any, tile: Any, context: Any) -> Any:
-        return SIGNATURE, emit
-
-    # No cache=True: Numba's cache would not notice a changed formula, and needs a writable install.
-    function = numba.cfunc(SIGNATURE)(lambda tile, context: run(tile, context))
+    signature = ir.FunctionType(I32, [cgutils.voidptr_t] * 2)
+    function = ir.Function(ir.Module(), signature, "kernel")
+    function.attributes.add("nounwind")
+    function.attributes.alignstack = 64  # spilled registers then span one cache line
+    builder = ir.IRBuilder(function.append_basic_block())
+    answer = body(
+        Vectors(builder, format, target().features), Tile(builder, function.args[0], halves)
+    )
+    builder.ret(I32(0) if answer is None else builder.zext(answer, I32))
     # Measured on AVX2. Narrower registers come with more units.
-    return Code(function.address, function, 24 if vector_bits(_features()) > 256 else 12)
+    return Code(*load(function), 24 if vector_bits(target().features) > 256 else 12)
 
 
 def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:

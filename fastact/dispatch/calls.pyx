@@ -22,7 +22,6 @@ cdef class Executors:
 
 @cython.final
 @cython.freelist(4)
-@cython.no_gc
 cdef class Bound:
     """One call's parameters, as they were given and as executors take them."""
 

@@ -39,6 +39,12 @@ assert x.min() == x.max() == 1 / 1024
 """)
 
 
+def resident_bytes():
+    gc.collect()
+    with open("/proc/self/statm") as status:
+        return int(status.read().split()[1]) * mmap.PAGESIZE
+
+
 @on_linux
 def test_a_million_calls_leak_nothing():
     x, labels, wrong = np.ones((2, 70)), np.zeros(2, int), np.ones(3)
@@ -58,15 +64,34 @@ def test_a_million_calls_leak_nothing():
             for call in calls:
                 with suppress(TypeError, ValueError, IndexError):
                     call(i)
-        gc.collect()
-        with open("/proc/self/statm") as status:
-            resident = int(status.read().split()[1]) * mmap.PAGESIZE
-        return resident, sys.getallocatedblocks(), list(map(sys.getrefcount, (x, labels, wrong)))
+        return (
+            resident_bytes(),
+            sys.getallocatedblocks(),
+            list(map(sys.getrefcount, (x, labels, wrong))),
+        )
 
     before, later = after(1000), after(50_000)
     assert later[0] - before[0] < 2 << 20
     assert later[1] - before[1] < 1000
     assert later[2] == before[2]
+
+
+@on_linux
+def test_discarded_activations_leak_nothing():
+    run("""
+import weakref, numpy as np, fastact as fa
+from tests.stress.test_limits import resident_bytes
+def after(count):
+    for _ in range(count):
+        f = fa.activation(lambda x, a=1: a * x)
+        assert f(np.ones(3), 2).tolist() == [2, 2, 2]
+        gone, f = weakref.ref(f), None
+        resident = resident_bytes()
+        assert gone() is None
+    return resident
+before = after(3)
+assert after(12) - before < 1 << 20
+""")
 
 
 def guarded_page():

@@ -1,8 +1,4 @@
-"""Turn IR into machine code in this process, for the processor that Numba targets.
-
-`numba.cfunc` would optimise it three times and load all of Numba's typing rules. That takes half
-as long again, and the code is no faster.
-"""
+"""Turn IR into machine code in this process, for the processor that Numba targets."""
 
 from functools import cache
 from typing import NamedTuple
@@ -24,21 +20,38 @@ def target() -> Target:
     return Target(triple, name, features.split(","))
 
 
-def _optimized(function: ir.Function, machine: binding.TargetMachine) -> binding.ModuleRef:
-    function.module.triple, function.module.data_layout = machine.triple, str(machine.target_data)
-    module = binding.parse_assembly(str(function.module))
-    module.verify()
-    passes = binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
-    passes.getFunctionPassManager().run(module.get_function(function.name), passes)
-    return module
-
-
 def load(function: ir.Function) -> tuple[int, binding.ExecutionEngine]:
     """Its address, and what keeps the code there."""
-    triple, name, features = target()
     with global_compiler_lock:
-        family = binding.Target.from_triple(triple)
-        machine = family.create_target_machine(name, ",".join(features), opt=3, jit=True)
-        engine = binding.create_mcjit_compiler(_optimized(function, machine), machine)
+        # An engine that did the compiling would hold on to a megabyte.
+        engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
+        engine.add_object_file(binding.ObjectFileRef.from_data(_object_code(function)))
         engine.finalize_object()
         return engine.get_function_address(function.name), engine
+
+
+def _object_code(function: ir.Function) -> bytes:
+    machine, passes = _tools()
+    function.module.triple, function.module.data_layout = machine.triple, str(machine.target_data)
+    with binding.parse_assembly(str(function.module)) as module:
+        module.verify()
+        passes.run(module.get_function(function.name), _new_pass_builder(machine))
+        return bytes(machine.emit_object(module))
+
+
+@cache
+def _tools() -> tuple[binding.TargetMachine, binding.FunctionPassManager]:
+    """Made once, because llvmlite never frees a pass manager."""
+    machine = _new_machine()
+    return machine, _new_pass_builder(machine).getFunctionPassManager()
+
+
+def _new_pass_builder(machine: binding.TargetMachine) -> binding.PassBuilder:
+    """A run leaves it with callbacks that are gone by the next."""
+    return binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
+
+
+def _new_machine() -> binding.TargetMachine:
+    triple, name, features = target()
+    family = binding.Target.from_triple(triple)
+    return family.create_target_machine(name, ",".join(features), opt=3, jit=True)

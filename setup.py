@@ -1,6 +1,7 @@
 """Builds the compiled modules. Everything else about the package is in pyproject.toml."""
 
 import os
+import subprocess
 import sys
 import sysconfig
 from importlib import import_module
@@ -19,6 +20,8 @@ targets = import_module("fastact.backends.cython.targets")
 platform = sysconfig.get_platform()
 is_msvc = platform.startswith("win")
 flags = list(targets.MSVC_FLAGS if is_msvc else targets.UNIX_FLAGS)
+compiler = os.environ.get("CC") or sysconfig.get_config_var("CC")
+is_gcc = not is_msvc and "Free Software Foundation" in subprocess.getoutput(f"{compiler} --version")
 
 
 def generated(name, text):
@@ -58,12 +61,13 @@ loops, *extensions = cythonize(
 def loops_for(name, target):
     """The same C, under a name of its own."""
     source = f'#define PyInit_loops PyInit_loops_{name}\n#include "loops.c"\n'
+    own = target.msvc_flags if is_msvc else target.unix_flags
     return Extension(
         f"{loops.name}_{name}",
         [generated(f"loops_{name}.c", source)],
         depends=loops.sources,
         include_dirs=[str(Path(loops.sources[0]).parent)],
-        extra_compile_args=[*flags, *(target.msvc_flags if is_msvc else target.unix_flags)],
+        extra_compile_args=[*flags, *own, *(targets.GCC_LOOP_FLAGS if is_gcc else ())],
     )
 
 

@@ -12,7 +12,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 from fastact.backends.cython.primitives import Link, chain
 from fastact.backends.cython.runner import Runner
 from fastact.backends.cython.source import ROUTINES, loop_of
-from fastact.backends.cython.stages import Stage, stages_of
+from fastact.backends.cython.stages import Stage, Stages, in_one_stage, stages_of
 from fastact.backends.cython.steps import Step, in_few_slots, just_in_time
 from fastact.backends.cython.targets import TARGETS
 from fastact.expr.graph import Expr
@@ -43,7 +43,7 @@ def _describe(
     program: Program, sweep: Pass, along: bool, halves: Mapping[int, str]
 ) -> dict[str, Any]:
     """Every array in the pass gets a slot. See `Sweep` in script.pxd."""
-    stages, new = stages_of(sweep, along), count()
+    stages, new = _stages(program, sweep, along), count()
     totals = {node: next(new) for node in sweep.totals}
     per_row = {node: next(new) for node in sweep.per_row}
     given = {node: next(new) for node in (*sweep.per_row, *sweep.loads)}
@@ -75,6 +75,14 @@ def _describe(
         "terms": [(slots[n.args[0]], reduction(n), n.op == "row_max") for n in sweep.reductions],
     }
     return in_few_slots(runs, links, first=[*totals.values(), *per_row.values()])
+
+
+def _stages(program: Program, sweep: Pass, along: bool) -> Stages:
+    if not program.reductions:
+        whole = in_one_stage(sweep)
+        if loop_of(whole.steps[0], program.numbers).name in _built():
+            return whole
+    return stages_of(sweep, along)
 
 
 def _built() -> dict[str, int]:

@@ -120,6 +120,8 @@ class _Writer:
                 self.rare[names[node.args[0]]] = None
             if node.is_rare_choice and skip_rare:
                 names[node] = names[node.args[-1]]
+            elif node.op == "seam":
+                names[node] = names[node.args[node.detail]]
             else:
                 names[node] = self._name(node, [names[arg] for arg in node.args])
         return [names[root] for root in roots]

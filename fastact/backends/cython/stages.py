@@ -46,6 +46,13 @@ def stages_of(sweep: Pass, along: bool) -> Stages:
     return Stages(per_row, [step._replace(single=single) for step in steps], places)
 
 
+def in_one_stage(sweep: Pass) -> Stages:
+    """An element-wise pass with no cuts, which needs no buffers and reads all arrays at once."""
+    results = list(sweep.stores.values())
+    places = {node: (0, place) for place, node in enumerate(results)}
+    return Stages([], [_stage(results, sweep.loads)], places)
+
+
 def _stage(results: Sequence[Expr], given: Iterable[Expr]) -> Stage:
     known = set(given)
     return Stage([node for node in in_order(results, known) if node in known], list(results))

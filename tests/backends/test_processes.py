@@ -25,6 +25,8 @@ if __cpu_features__.get("AVX512F"):  # elsewhere AVX2 is the best, which every o
     TARGETS["numba-avx2"] = NUMBA | haswell
     TARGETS["cython-avx2"] = CYTHON | {"FASTACT_INSTRUCTION_SET": "avx2"}
 
+needs_avx2 = pytest.mark.skipif(not __cpu_features__.get("AVX2"), reason="needs AVX2")
+
 
 def results():
     rng = np.random.default_rng(0)
@@ -59,6 +61,42 @@ sys.exit(pytest.main({arguments}) if {"-" in cpu} else 0)
                 np.testing.assert_array_max_ulp(theirs[name], ours, 4)
             else:
                 assert theirs[name].tobytes() == np.array(ours).tobytes(), name
+
+
+@needs_avx2
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        "tests/backends/test_lookup.py tests/backends/test_tall_arrays.py",
+        pytest.param(
+            "tests/catalogue tests/custom tests/stress tests/backends/test_layouts.py "
+            "tests/backends/test_large_calls.py tests/backends/test_threads.py",
+            marks=pytest.mark.thorough,
+        ),
+    ],
+    ids=["some", "most"],
+)
+def test_the_kernels_for_avx512_pass_on_narrower_registers(chosen):
+    arguments = f"-q -p no:cacheprovider -p tests.backends.wide_vectors {chosen}".split()
+    run(f"import sys, pytest; sys.exit(pytest.main({arguments}))", **NUMBA)
+
+
+@needs_avx2
+def test_avx512_code_is_generated_for_every_kind_of_kernel():
+    """LLVM aborts where it cannot. None of it runs."""
+    features = "+avx,+avx2,+fma,+f16c,+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512bf16"
+    code = """
+import fastact as fa
+from fastact.backends.numba.compiler import compile_kernel
+from fastact.expr.formats import FLOAT32, FLOAT64
+from fastact.expr.program import trace
+both, rows = fa.silu._forms(()).value_and_grad[0], fa.softmax._value.form
+for form, across in ((both, False), (rows, False), (rows, True)):
+    for format, half in ((FLOAT64, None), (FLOAT32, "float16"), (FLOAT32, "bfloat16")):
+        halves = dict.fromkeys(range(3), half) if half else {}
+        assert compile_kernel(trace(form, format, ["x"], not half), across, halves).address
+"""
+    run(code, NUMBA_CPU_NAME="znver4", NUMBA_CPU_FEATURES=features)
 
 
 def test_importing_fastact_does_not_import_numba():

@@ -86,12 +86,15 @@ class Halves:
 
         if not self.has_instruction:
             return exactly()
-        # The instruction flushes subnormal numbers.
+        # The instruction flushes subnormal numbers. Other lanes keep its bits, a NaN's included.
         brains, flags = self._vector(_BFloat16()), self._vector(ir.IntType(1))
-        quick = (vectors.call("llvm.x86.avx512bf16.cvtneps2bf16.512", brains, v) for v in values)
+        convert = partial(vectors.call, "llvm.x86.avx512bf16.cvtneps2bf16.512", brains)
+        quick = [builder.bitcast(convert(value), shorts) for value in values]
         is_in = partial(vectors.call, f"llvm.is.fpclass.{mangled(vectors.type)}", flags)
         subnormal = [is_in(value, I32(0b10010000)) for value in values]
-        return vectors.if_any(subnormal, exactly, [builder.bitcast(v, shorts) for v in quick])
+        return vectors.if_any(
+            subnormal, lambda: list(map(builder.select, subnormal, exactly(), quick)), quick
+        )
 
     def truncated(self, values: list[ir.Value]) -> list[ir.Value]:
         """To bfloat16. Two registers take as many instructions to pack as one."""

@@ -2,7 +2,7 @@
 
 from fastact.backends.cpu.kernel cimport TileOperand
 from fastact.backends.cython.lines cimport Block, Lines, copy, spread
-from fastact.backends.cython.script cimport BUFFER_BYTES, MOST, MOST_SLOTS, Link, Script, Steps, Sweep
+from fastact.backends.cython.script cimport BUFFER_BYTES, MOST, MOST_SLOTS, Kind, Link, Script, Steps, Sweep
 from fastact.backends.cython.totals cimport LINES_ACROSS, Totals, clear, read_doubles, read_singles
 
 
@@ -71,7 +71,7 @@ cdef inline bint can_read(State *state, Link link) noexcept nogil:
     for i in range(state.sweep.stores.count):
         if state.tile.operands[state.sweep.stores.each[i].other].data == operand.data:
             return False
-    return operand.column_stride and (link.flag or is_usable(state, link))
+    return operand.column_stride and (link.kind == Kind.MASK or is_usable(state, link))
 
 
 cdef inline bint is_direct(State *state) noexcept nogil:
@@ -104,7 +104,7 @@ cdef void merge(State *state) noexcept nogil:
         running = totals_of(state, tile.running, link.other, 0)
         later = totals_of(state, tile.merging, link.other, 0)
         terms = Lines(<char *>later.high, 0)
-        state.script.take(running, terms, 1, tile.lines, sizeof(double), link.flag, True)
+        state.script.take(running, terms, 1, tile.lines, sizeof(double), link.kind == Kind.MAXIMUM, True)
         for row in range(tile.lines):
             running.low[row] += later.low[row]
 
@@ -116,14 +116,14 @@ cdef inline void start_rows(State *state, Py_ssize_t count) noexcept nogil:
     cdef int i
     for i in range(0 if state.tile.resumes else sweep.terms.count):
         link = sweep.terms.each[i]
-        clear(totals_of(state, state.tile.running, link.other, first), count, link.flag)
+        clear(totals_of(state, state.tile.running, link.other, first), count, link.kind == Kind.MAXIMUM)
     for i in range(sweep.totals.count):
         link = sweep.totals.each[i]
         totals = totals_of(state, state.tile.totals, link.other, first)
         if state.script.size == 4:
-            read_singles(totals, <float *>state.slots[link.slot].data, count, link.flag)
+            read_singles(totals, <float *>state.slots[link.slot].data, count, link.kind == Kind.REMAINDER)
         else:
-            read_doubles(totals, <double *>state.slots[link.slot].data, count, link.flag)
+            read_doubles(totals, <double *>state.slots[link.slot].data, count, link.kind == Kind.REMAINDER)
     run_steps(state, &sweep.row_steps, 1, count)
 
 
@@ -143,7 +143,7 @@ cdef inline void run_steps(State *state, Steps *steps, Py_ssize_t lines, Py_ssiz
 
 cdef inline void load(State *state, Link link, Block block, bint is_new_line) noexcept nogil:
     cdef Lines source = in_operand(state, link, block), target = state.slots[link.slot]
-    cdef int size = 1 if link.flag else state.script.size
+    cdef int size = 1 if link.kind == Kind.MASK else state.script.size
     if can_read(state, link):
         state.slots[link.slot] = source
     elif state.tile.operands[link.other].column_stride:
@@ -171,7 +171,7 @@ cdef void run_block(State *state, Block block) noexcept nogil:
         place = Lines(state.slots[link.other].data, 0)
         if not across:
             place = Lines(place.data + (block.line - state.first_row) * size, size)
-        if across or link.flag:
+        if across or link.kind == Kind.SINGLE:
             state.slots[link.slot] = place
         elif is_new_line:
             spread(state.slots[link.slot], place, block, size)
@@ -193,4 +193,4 @@ cdef void run_block(State *state, Block block) noexcept nogil:
         link = sweep.terms.each[i]
         totals = totals_of(state, state.tile.running, link.other, block.column if across else block.line)
         place = state.slots[link.slot]
-        state.script.take(totals, place, block.lines, block.count, size, link.flag, across)
+        state.script.take(totals, place, block.lines, block.count, size, link.kind == Kind.MAXIMUM, across)

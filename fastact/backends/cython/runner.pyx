@@ -3,11 +3,11 @@
 from fastact.backends.cython.blocks cimport run
 from fastact.backends.cython.lines cimport Convert
 from fastact.backends.cython.script cimport (
-    BUFFER_BYTES, MOST, MOST_BLOCK_BYTES, MOST_SLOTS, Link, Links, Loop, Script, Step, Steps, Sweep
+    BUFFER_BYTES, MOST, MOST_BLOCK_BYTES, MOST_SLOTS, Kind, Link, Links, Loop, Script, Step, Steps, Sweep
 )
 from fastact.backends.cython.totals cimport SPAN_BYTES, Take
 
-cdef dict KINDS = {None: 0, "float16": ord("f"), "bfloat16": ord("V")}
+cdef dict HALVES = {None: 0, "float16": ord("f"), "bfloat16": ord("V")}
 
 
 cdef class Runner:
@@ -30,9 +30,13 @@ cdef class Runner:
         )
         for given in sweeps:
             sweep[0] = Sweep(
-                links(given["totals"]), self.steps(given["row_steps"]), links(given["spreads"]),
-                links(given["loads"]), self.steps(given["steps"]), links(given["stores"]),
-                links(given["terms"]),
+                links(given["totals"], Kind.REMAINDER),
+                self.steps(given["row_steps"]),
+                links(given["spreads"], Kind.SINGLE),
+                links(given["loads"], Kind.MASK),
+                self.steps(given["steps"]),
+                links(given["stores"], Kind.PLAIN),
+                links(given["terms"], Kind.MAXIMUM),
             )
             sweep += 1
 
@@ -60,10 +64,10 @@ cdef class Runner:
         return <size_t>&self.script
 
 
-cdef Links links(list given) except *:
+cdef Links links(list given, Kind special) except *:
     cdef Links made
     assert len(given) <= MOST
     made.count = len(given)
-    for i, (slot, other, flag, *half) in enumerate(given):
-        made.each[i] = Link(slot, other, flag, KINDS[half[0]] if half else 0)
+    for i, (slot, other, is_special, *half) in enumerate(given):
+        made.each[i] = Link(slot, other, special if is_special else Kind.PLAIN, HALVES[half[0]] if half else 0)
     return made

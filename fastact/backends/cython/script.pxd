@@ -29,10 +29,18 @@ cdef struct Steps:
     Step *each
 
 
+cdef enum Kind:
+    PLAIN
+    REMAINDER  # of a sum, rather than the sum
+    SINGLE  # a row's value that a line needs only once
+    MASK
+    MAXIMUM
+
+
 cdef struct Link:
     int slot
     int other
-    bint flag
+    Kind kind
     char half  # of an operand: 0, or its kind as `Item` has it
 
 
@@ -42,13 +50,13 @@ cdef struct Links:
 
 
 cdef struct Sweep:
-    Links totals  # from a reduction; the flag picks its remainder
+    Links totals  # from a reduction
     Steps row_steps
-    Links spreads  # from a slot with a value for each row; with the flag, a line needs it only once
-    Links loads  # from an operand; the flag marks a mask
+    Links spreads  # from a slot with a value for each row
+    Links loads  # from an operand
     Steps steps
     Links stores  # to an operand
-    Links terms  # to a reduction; the flag marks a maximum
+    Links terms  # to a reduction
 
 
 cdef struct Script:

@@ -12,6 +12,7 @@ from fastact.backends.numba.loops import Sweep, writes_uncached
 from fastact.backends.numba.machine import load, target
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
+from fastact.backends.numba.totals import is_narrow
 from fastact.backends.numba.transposing import emit_transposer
 from fastact.backends.numba.vectors import Vectors, vector_bits
 from fastact.expr.formats import Format
@@ -45,9 +46,8 @@ def converts(half: str) -> bool:
 def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) -> Code:
     """`halves` names the type of each operand that is stored in one."""
     body = partial(emit_kernel, program=program, across=across)
-    maxima = [slot for slot, node in enumerate(program.reductions) if node.op == "row_max"]
     compiled = _compile(body, program.format, halves)._replace(
-        narrow_totals=maxima if program.format.bits == 32 else (),
+        narrow_totals=[slot for slot, node in enumerate(program.reductions) if is_narrow(node)],
         writes_uncached=writes_uncached(program, across),
     )
     if not across:

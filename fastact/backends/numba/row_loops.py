@@ -12,7 +12,7 @@ from fastact.backends.llvm.totals import PLAIN_TERMS, Parts
 from fastact.backends.numba.loops import CACHE_LINE, Span, Sweep, spread
 from fastact.backends.numba.runs import masks
 from fastact.backends.numba.tile import Tile
-from fastact.backends.numba.totals import gathered, total_for
+from fastact.backends.numba.totals import gathered, kind_of
 from fastact.backends.numba.vectors import Vectors
 from fastact.expr.graph import Expr
 from fastact.expr.program import Pass, Program
@@ -29,7 +29,7 @@ class RowSweep(Sweep):
         super().__init__(vectors, tile, program, sweep, across)
         self.is_across, self.is_light = across, program.is_light
         self.slots = {node: slot for slot, node in enumerate(program.reductions)}
-        self.totals = {node: total_for(node, vectors) for node in program.reductions}
+        self.totals = {node: kind_of(node)(vectors) for node in program.reductions}
         self.wanted_soon = []
         """The long pass has time to fetch the first input for the next tile, and its own output."""
         if sweep.per_row and sweep.reductions and 0 in sweep.loads.values():

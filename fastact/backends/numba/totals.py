@@ -20,10 +20,15 @@ class WideSum(Sum):
         return self.rounded([self.builder.fsub(*parts, *self.widened(self.rounded(parts)))])
 
 
-def total_for(reduction: Expr, vectors: Vectors) -> Total:
+def kind_of(reduction: Expr) -> type[Total]:
     if reduction.op == "row_max":
-        return Maximum(vectors)
-    return WideSum(vectors) if reduction.format.bits == 32 else CompensatedSum(vectors)
+        return Maximum
+    return WideSum if reduction.format.bits == 32 else CompensatedSum
+
+
+def is_narrow(reduction: Expr) -> bool:
+    """Whether its totals are kept in float32."""
+    return reduction.format.bits == 32 and kind_of(reduction) is not WideSum
 
 
 def gathered(vectors: Vectors, total: Total, rows: list[Parts]) -> Parts:

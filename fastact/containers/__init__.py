@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache
-from importlib import import_module
 from typing import Any
 
+from fastact.backends.common.compiling import imported
 from fastact.containers.request import Request
 
 __all__ = ["Request", "adapter_for", "library_of"]
@@ -40,4 +40,4 @@ def _adapter_for(*kinds: Any) -> Callable[[Request], Any] | None:
         raise TypeError(f"the call mixes {names}, but its containers must come from one library")
     library = next(iter([*outer, *libraries]), None)
     # A tensor has nothing to unwrap but its memory, which may be on a device.
-    return None if library in (None, "torch") else import_module(f"{__name__}.with_{library}").adapt
+    return None if library in (None, "torch") else imported(f"{__name__}.with_{library}").adapt

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
-from importlib import import_module
 from typing import Any, overload
 from weakref import WeakValueDictionary
 
+from fastact.backends.common.compiling import imported
 from fastact.dispatch.activation import Activation
 
 type Function = Callable[..., Any]
@@ -81,7 +81,7 @@ def activation(function: Function | None = None, *, grad: Function | None = None
         return partial(activation, grad=grad)
     if not callable(function):
         raise TypeError(f"function is of type {type(function).__name__}, but must be callable")
-    recording = import_module("fastact.custom.tracing").record(function, grad)
+    recording = imported("fastact.custom.tracing").record(function, grad)
     module = getattr(function, "__module__", None) or "__main__"
     qualname = getattr(function, "__qualname__", recording.name)
     made = CustomActivation(os.urandom(16), recording, module, qualname)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import fastact as fa
+from fastact.backends.common.compiling import undisturbed
 from fastact.guide.jumps import jumps
 
 type Curve = Callable[[Any], Any]
@@ -23,7 +24,8 @@ def plot(*activations: Any, ax: Any = None) -> Any:
     logit, beside two classes whose logits are 0.
     """
     try:
-        pyplot = import_module("matplotlib.pyplot")
+        with undisturbed():
+            pyplot = import_module("matplotlib.pyplot")
     except ModuleNotFoundError as error:
         raise ImportError(
             'plots need Matplotlib. In fastact\'s source folder, run: pip install ".[plot]"'

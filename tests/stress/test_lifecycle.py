@@ -52,6 +52,54 @@ assert works() and in_a_child(lambda: works(fa.exp) and works()) and works()
 """)
 
 
+@with_fork
+def test_fork_while_the_users_compile_logs():
+    run(f"""{START}
+import logging
+from numba.core.compiler_lock import global_compiler_lock
+def compile_and_log():
+    with global_compiler_lock:
+        started.set(), time.sleep(0.2), logging.getLogger("numba")
+started = threading.Event()
+threading.Thread(target=compile_and_log).start()
+started.wait()
+assert in_a_child(lambda: True)
+""")
+
+
+@with_fork
+@pytest.mark.parametrize("use", ["fa.activation(lambda x: x)", "fa.relu(masked)"])
+def test_fork_while_a_first_use_imports(use):
+    code = f"""{START}
+import importlib.machinery
+masked, started = np.ma.array([1.0]), threading.Event()
+def slowly(self, module, load=importlib.machinery.SourceFileLoader.exec_module):
+    if not started.is_set():
+        started.set(), time.sleep(0.2)
+    load(self, module)
+importlib.machinery.SourceFileLoader.exec_module = slowly
+threading.Thread(target=lambda: {use}).start()
+started.wait()
+assert in_a_child(lambda: {use} is not None)
+"""
+    run(code, FASTACT_BACKEND="cython")
+
+
+def test_an_activation_that_a_finalizer_revives_keeps_its_kernels():
+    run(f"""{START}
+import gc
+class Layer:
+    def __del__(self):
+        pool.append(self)
+pool, layer = [], Layer()
+layer.f, layer.cycle = fa.activation(lambda x: 2 * x), layer
+assert layer.f(1.0) == 2
+del layer
+gc.collect()
+assert fa.relu(1.0) == 1 and pool[0].f(3.0) == 6
+""")
+
+
 def test_spawn():
     run(f"""{START}
 import multiprocessing

@@ -1,11 +1,14 @@
-"""Keep Ctrl-C and `fork` from leaving a compiler half way through its work."""
+"""Keep Ctrl-C and `fork` from leaving a compiler or an import half way through its work."""
 
+import logging  # noqa: F401
 import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 _lock = threading.RLock()
@@ -29,6 +32,12 @@ def undisturbed() -> Iterator[None]:
             handler(*caught[0])
 
 
+@cache
+@undisturbed()
+def imported(module: str) -> Any:
+    return import_module(module)
+
+
 def _hold() -> None:
     stack = ExitStack()
     stack.enter_context(_lock)
@@ -42,5 +51,6 @@ def _release() -> None:
     _held_for_fork.pop().close()
 
 
+# The latest hook runs first. This one must run before logging's takes a lock that compilers need.
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_hold, after_in_parent=_release, after_in_child=_release)

@@ -9,7 +9,7 @@ from numba.core import cgutils
 
 from fastact.backends.llvm.emitter import I32
 from fastact.backends.numba.loops import Sweep, writes_uncached
-from fastact.backends.numba.machine import load, target
+from fastact.backends.numba.machine import Loaded, target
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.totals import is_narrow
@@ -73,8 +73,9 @@ def _compile(
         Vectors(builder, format, target().features), Tile(builder, function.args[0], halves)
     )
     builder.ret(I32(0) if answer is None else builder.zext(answer, I32))
+    loaded = Loaded(function)
     # Measured on AVX2. Narrower registers come with more units.
-    return Code(*load(function), 24 if vector_bits(target().features) > 256 else 12)
+    return Code(loaded.address, loaded, 24 if vector_bits(target().features) > 256 else 12)
 
 
 def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:

@@ -1,5 +1,6 @@
 """Turn IR into machine code in this process, for the processor that Numba targets."""
 
+import weakref
 from functools import cache
 from typing import NamedTuple
 
@@ -20,14 +21,23 @@ def target() -> Target:
     return Target(triple, name, features.split(","))
 
 
-def load(function: ir.Function) -> tuple[int, binding.ExecutionEngine]:
-    """Its address, and what keeps the code there."""
-    with global_compiler_lock:
-        # An engine that did the compiling would hold on to a megabyte.
-        engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
-        engine.add_object_file(binding.ObjectFileRef.from_data(_object_code(function)))
-        engine.finalize_object()
-        return engine.get_function_address(function.name), engine
+class Loaded:
+    """A function's machine code, which stays at `address` for as long as this lives."""
+
+    def __init__(self, function: ir.Function) -> None:
+        with global_compiler_lock:
+            while _retired:
+                _retired.pop().close()
+            # An engine that did the compiling would hold on to a megabyte.
+            engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine())
+            engine.add_object_file(binding.ObjectFileRef.from_data(_object_code(function)))
+            engine.finalize_object()
+            self.address: int = engine.get_function_address(function.name)
+        weakref.finalize(self, _retired.append, engine).atexit = False
+
+
+# Closed by the next compile. The collector would enter LLVM at any time, even beside a fork.
+_retired: list[binding.ExecutionEngine] = []
 
 
 def _object_code(function: ir.Function) -> bytes:

@@ -32,9 +32,9 @@ class Expr:
         self.format = format
         self.args = args
         self.detail = detail
+        delay = 3 if op == "div" else 1
         # Counted from the last seam, so that a piece has the same order wherever it stands.
-        own = 3 if op == "div" else 1  # by their latencies
-        self.depth: int = 0 if op == "seam" else own + max((a.depth for a in args), default=-1)
+        self.depth: int = 0 if op == "seam" else delay + max((a.depth for a in args), default=-1)
 
     @property
     def is_rare_choice(self) -> bool:

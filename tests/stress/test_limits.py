@@ -82,9 +82,9 @@ def test_discarded_activations_leak_nothing():
 import weakref, numpy as np, fastact as fa
 from tests.stress.test_limits import resident_bytes
 def after(count):
-    for _ in range(count):
-        f = fa.activation(lambda x, a=1: a * x)
-        assert f(np.ones(3), 2).tolist() == [2, 2, 2]
+    for gain in range(count):
+        f = fa.activation(lambda x, a=1: a * x * gain)
+        assert f(np.ones(3), 2).tolist() == [2 * gain] * 3
         gone, f = weakref.ref(f), None
         resident = resident_bytes()
         assert gone() is None

@@ -15,6 +15,8 @@ cdef enum:
     STEPS_PER_ACCESS = 6
 
 
+# Hidden from the collector, which would give up the code before a finalizer has made its last call.
+@cython.no_gc
 @cython.final
 cdef class Compiled:
     def __init__(self, program, across, halves):

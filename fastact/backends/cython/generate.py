@@ -69,7 +69,7 @@ def _stages(form: Form) -> Iterator[tuple[Stage, list[Expr]]]:
 
 
 def _uncut_stages() -> Iterator[tuple[Stage, list[Expr]]]:
-    """Of the commonest calls, but for a long formula with a bias. More would swamp the build."""
+    """Of the commonest calls, except a long formula with a bias. More would swamp the build."""
     for each in _activations():
         for form in (each.value, each.value_and_grad[0], each.backward):
             for program, given in _programs(form):

@@ -20,7 +20,7 @@ TARGETS = {
 
 # Nothing is fused unless a formula says so. The last two let loops with selects vectorise.
 UNIX_FLAGS = ("-O3", "-g0", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno")
-# One register waits on its own latency. Four turns interleaved make long loops 10 to 25% faster.
+# Unroll four times and interleave, to hide latency. Long loops gain 10 to 25%.
 GCC_LOOP_FLAGS = (
     "-funroll-loops",
     "-fschedule-insns",

@@ -57,7 +57,7 @@ def _tools() -> tuple[binding.TargetMachine, binding.FunctionPassManager]:
 
 
 def _new_pass_builder(machine: binding.TargetMachine) -> binding.PassBuilder:
-    """A run leaves it with callbacks that are gone by the next."""
+    """One for each run, since a run leaves dangling callbacks in it."""
     return binding.create_pass_builder(machine, binding.create_pipeline_tuning_options(2))
 
 

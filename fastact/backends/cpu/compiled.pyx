@@ -33,6 +33,7 @@ cdef class Compiled:
         self.kernel.reductions = len(program.reductions)
         self.kernel.narrow_totals = sum([1 << slot for slot in getattr(self.code, "narrow_totals", ())])
         self.kernel.writes_uncached = getattr(self.code, "writes_uncached", False)
+        self.kernel.streams_from = getattr(self.code, "streams_from", 0)
         self.kernel.is_light = program.is_light
         self.kernel.pass_count = len(program.passes)
         for index, sweep in enumerate(program.passes):

@@ -157,7 +157,8 @@ cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple n
                 operand[0] = TileOperand(cnp.PyArray_BYTES(<cnp.ndarray>array), 0, size)
                 operand += 1
     tile.sweep, tile.lines, tile.columns = 0, 1, cnp.PyArray_SIZE(first)
-    tile.streams, tile.uncached, tile.numbers, tile.merging = False, False, rounded, NULL
+    tile.streams = (operand - tile.operands) * tile.columns * size > compiled.kernel.streams_from
+    tile.uncached, tile.numbers, tile.merging = False, rounded, NULL
     if tile.columns < GIL_FREE_SIZE:
         compiled.kernel.run(&tile, compiled.kernel.context)
     else:

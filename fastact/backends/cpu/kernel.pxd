@@ -18,7 +18,7 @@ cdef struct Tile:
     Py_ssize_t lines
     Py_ssize_t columns
     Py_ssize_t resumes  # whether `running` already holds earlier pieces of this pass's reductions
-    Py_ssize_t streams  # whether the call is too large for the caches
+    Py_ssize_t streams  # whether the call is too large for the fast caches
     Py_ssize_t uncached  # whether the last output may go around them. Its lines start cache lines.
     double *numbers
     char *totals  # two runs for each reduction, with room for 8 bytes a row, padded to whole registers
@@ -51,6 +51,7 @@ cdef struct Kernel:
     int cost  # of an element: steps, times the bytes that they work on
     bint is_light  # as its `Program` says
     bint writes_uncached  # if a tile allows it, in a pass that does not reduce
+    Py_ssize_t streams_from  # bytes in a call's arrays
     int reductions
     unsigned narrow_totals  # a bit for each reduction whose runs have only 4 bytes a row
     int pass_count

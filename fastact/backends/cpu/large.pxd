@@ -7,7 +7,6 @@ from fastact.backends.cpu.kernel cimport Kernel, Tile
 from fastact.backends.cpu.plan cimport Plan
 
 cdef enum:
-    PREFETCHED_BYTES = 16 << 20
     UNCACHED_BYTES = 24 << 20  # under this, whatever reads the result next would lose more
     CACHE_LINE = 64
     SHORTEST_LINE = 1024  # bytes

@@ -6,9 +6,7 @@ from fastact.backends.common.job cimport MAX_OPERANDS, Axis, Item, Operand, byte
 from fastact.backends.cpu.braids cimport join_strands, run_strands
 from fastact.backends.cpu.course cimport Position, advance, extent, seek, tiled_axis, tiles
 from fastact.backends.cpu.kernel cimport Pass, Tile, TileOperand
-from fastact.backends.cpu.large cimport (
-    PREFETCHED_BYTES, UNCACHED_BYTES, may_go_uncached, run_uncached
-)
+from fastact.backends.cpu.large cimport UNCACHED_BYTES, may_go_uncached, run_uncached
 from fastact.backends.cpu.plan cimport GRAIN, cut_for_threads, cut_into_segments
 from fastact.backends.cpu.staging cimport Block, gather, scatter
 from fastact.backends.cpu.team cimport Work, dismiss, recruit, share
@@ -51,7 +49,7 @@ cdef int walk(
     cdef int i
     alone.job, alone.plan, alone.kernel, alone.tile.numbers = job, plan, kernel, numbers
     cdef Py_ssize_t touched = 0 if size < GIL_FREE_SIZE else bytes_in(job, job.operand_count)
-    alone.tile.streams = touched > PREFETCHED_BYTES
+    alone.tile.streams = touched > kernel.streams_from
     alone.goes_uncached = touched > UNCACHED_BYTES and may_go_uncached(job, plan, kernel)
     alone.tile.sweep, alone.tile.uncached, alone.tile.merging = 0, False, NULL
     if size < GIL_FREE_SIZE and not (plan.staged or job.has_rows or job.ndim > 2):  # one tile

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from fastact.backends.llvm.emitter import I32
-from fastact.backends.numba.loops import Sweep, writes_uncached
+from fastact.backends.numba.loops import Prefetching, Sweep, writes_uncached
 from fastact.backends.numba.machine import Loaded, target
 from fastact.backends.numba.row_loops import RowSweep
 from fastact.backends.numba.tile import Tile
@@ -31,6 +31,8 @@ class Code(NamedTuple):
     narrow_totals: Sequence[int] = ()
     """The reductions that it keeps in float32."""
     writes_uncached: bool = False
+    streams_from: int = 0
+    """The bytes in a call's arrays, past which its tiles should prefetch."""
 
 
 def instruction_set() -> str:
@@ -49,6 +51,7 @@ def compile_kernel(program: Program, across: bool, halves: Mapping[int, str]) ->
     compiled = _compile(body, program.format, halves)._replace(
         narrow_totals=[slot for slot, node in enumerate(program.reductions) if is_narrow(node)],
         writes_uncached=writes_uncached(program, across),
+        streams_from=Prefetching.on(target().features).from_bytes,
     )
     if not across:
         return compiled

@@ -1,7 +1,7 @@
 """One pass of a program over one tile: its steps, and the loops of an element-wise one."""
 
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -21,9 +21,22 @@ REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills a formula with many st
 CHAIN_REGISTERS = 6  # for a formula that is mostly one long chain. On Zen 3 it saves 5 to 20%.
 TAIL_REGISTERS = 2  # as `store_run` needs. One alone waits on its own latency, and takes as long.
 LONG_COPY = 4096
-# Bytes to prefetch. Out of the cache, that takes gelu from 0.65 to 0.95 of a copy's speed.
-AHEAD = 4096
+SHORT_LINE = 2048
 CACHE_LINE, PAGE = 64, 4096
+
+
+class Prefetching(NamedTuple):
+    """Out of the cache, it takes gelu from 0.65 to 0.95 of a copy's speed."""
+
+    from_bytes: int
+    """Of all of a call's arrays."""
+    ahead: int
+
+    @classmethod
+    def on(cls, features: Sequence[str]) -> "Prefetching":
+        """A Xeon's L3 cache is so slow that calls within it gain 5 to 25% too."""
+        is_xeon = "+avx512f" in features and "+sse4a" not in features  # which only AMD has
+        return cls(3 << 20, 2048) if is_xeon else cls(16 << 20, 4096)
 
 
 class Span(NamedTuple):
@@ -63,9 +76,10 @@ class Sweep:
 
     def elementwise(self) -> None:
         builder, columns = self.builder, self.tile.columns
-        is_short = builder.icmp_signed("<", columns, columns.type(AHEAD // 2))
+        is_short = builder.icmp_signed("<", columns, columns.type(SHORT_LINE))
+        ahead = columns.type(Prefetching.on(self.vectors.features).ahead)
         *others, last = (  # a short line's successor may be anywhere
-            (operand, builder.select(is_short, operand.line_stride, columns.type(AHEAD)))
+            (operand, builder.select(is_short, operand.line_stride, ahead))
             for operand in self.operands.values()
         )
         with counting(builder, self.tile.lines) as line:

@@ -64,6 +64,7 @@ sys.exit(pytest.main({arguments}) if {"-" in cpu} else 0)
 
 
 @needs_avx2
+@pytest.mark.skipif(__cpu_features__.get("AVX512F"), reason="every other test runs them")
 @pytest.mark.parametrize(
     "chosen",
     [

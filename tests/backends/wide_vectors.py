@@ -48,5 +48,6 @@ class WideVectors(Vectors):
 
 def pytest_configure():
     real = compiler.target()
-    wide = real._replace(features=[*real.features, "+avx512f", "+avx512bf16"])
+    as_a_xeon = [feature for feature in real.features if feature != "+sse4a"]  # it prefetches more
+    wide = real._replace(features=[*as_a_xeon, "+avx512f", "+avx512bf16"])
     compiler.target, compiler.Vectors = lambda: wide, WideVectors

@@ -31,12 +31,14 @@ class Prefetching(NamedTuple):
     from_bytes: int
     """Of all of a call's arrays."""
     ahead: int
+    along_rows: bool
+    """Whether it helps programs that have no long pass to do it in."""
 
     @classmethod
     def on(cls, features: Sequence[str]) -> "Prefetching":
         """A Xeon's L3 cache is so slow that calls within it gain 5 to 25% too."""
         is_xeon = "+avx512f" in features and "+sse4a" not in features  # which only AMD has
-        return cls(3 << 20, 2048) if is_xeon else cls(16 << 20, 4096)
+        return cls(3 << 20, 2048, True) if is_xeon else cls(16 << 20, 4096, False)
 
 
 class Span(NamedTuple):
@@ -68,6 +70,7 @@ class Sweep:
         self.halves = Halves(vectors, any_nan, may_reorder=is_all_bfloat16 and not across)
         has_choice = writes_uncached(program, across) and not sweep.reductions
         self.maybe_uncached = max(sweep.stores) if has_choice else None
+        self.prefetching = Prefetching.on(vectors.features)
         self.half_inputs = {node for node, i in sweep.loads.items() if self.operands[i].half}
         self.numbers = {
             node: vectors.splat(tile.number(index, vectors.scalar))
@@ -77,17 +80,14 @@ class Sweep:
     def elementwise(self) -> None:
         builder, columns = self.builder, self.tile.columns
         is_short = builder.icmp_signed("<", columns, columns.type(SHORT_LINE))
-        ahead = columns.type(Prefetching.on(self.vectors.features).ahead)
-        *others, last = (  # a short line's successor may be anywhere
-            (operand, builder.select(is_short, operand.line_stride, ahead))
+        usual = columns.type(self.prefetching.ahead)
+        ahead = {  # a short line's successor may be anywhere
+            operand: builder.select(is_short, operand.line_stride, usual)
             for operand in self.operands.values()
-        )
+        }
         with counting(builder, self.tile.lines) as line:
             for span in self.spans(self.straight_registers()):
-                with builder.if_then(self.tile.streams):  # in the cache it would cost 10%
-                    self.prefetch(line, span, dict(others))
-                    with builder.if_then(builder.not_(self.tile.uncached)):
-                        self.prefetch(line, span, dict([last]))
+                self.stream(line, span, ahead)
                 self.step(line, span, spread(self.numbers, span.starts))
 
     def straight_registers(self) -> int:
@@ -210,6 +210,14 @@ class Sweep:
                 )
         loaded = registers.read()
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
+
+    def stream(self, line: ir.Value, span: Span, ahead: dict[Operand, ir.Value]) -> None:
+        """Prefetch in a large call, but not a result that goes around the caches."""
+        *others, last = ahead.items()
+        with self.builder.if_then(self.tile.streams):  # in the cache it would cost 10%
+            self.prefetch(line, span, dict(others))
+            with self.builder.if_then(self.builder.not_(self.tile.uncached)):
+                self.prefetch(line, span, dict([last]))
 
     def prefetch(self, line: ir.Value, span: Span, ahead: dict[Operand, ir.Value]) -> None:
         """For each of these operands, so many bytes on."""

@@ -22,6 +22,11 @@ AHEAD_ACROSS = 256  # bytes, in each of several lines
 ROWS_AT_ONCE = 64  # whose own values are found in one loop, so that the long chains overlap
 
 
+def _is_long(sweep: Pass) -> bool:
+    """Whether it reduces the first input with earlier totals, as softmax's second pass does."""
+    return bool(sweep.per_row and sweep.reductions and 0 in sweep.loads.values())
+
+
 class RowSweep(Sweep):
     def __init__(
         self, vectors: Vectors, tile: Tile, program: Program, sweep: Pass, across: bool
@@ -32,9 +37,10 @@ class RowSweep(Sweep):
         self.totals = {node: kind_of(node)(vectors) for node in program.reductions}
         self.wanted_soon = []
         """The long pass has time to fetch the first input for the next tile, and its own output."""
-        if sweep.per_row and sweep.reductions and 0 in sweep.loads.values():
+        if _is_long(sweep):
             last = [each for each in program.passes if not each.once_per_row][-1]
             self.wanted_soon = [0, *last.stores][:2]
+        self.streams = self.prefetching.along_rows and not any(map(_is_long, program.passes))
 
     def along(self) -> None:
         """Each line of the tile is one row, or a piece of one."""
@@ -56,6 +62,7 @@ class RowSweep(Sweep):
         finished = {node: self.start(node, lanes) for node in self.sweep.reductions}
         wanted = [index for index in self.wanted_soon if index not in stores]
         ahead = {self.tile.operand(index): I32(0 if index else NEXT_TILE) for index in wanted}
+        streamed = dict.fromkeys(self.operands.values(), I32(self.prefetching.ahead))
         is_in_place = any(operand in stores for operand in self.sweep.loads.values())
         count = smaller(builder, builder.sub(self.tile.lines, first), first.type(vectors.lanes))
 
@@ -66,6 +73,8 @@ class RowSweep(Sweep):
             line = builder.add(first, lane)
             for span in spans:
                 self.prefetch(line, span, ahead)
+                if self.streams:
+                    self.stream(line, span, streamed)
                 for node, terms in self.terms(line, span, spread(known, span.starts)).items():
                     self.add(node, running[node], terms)
             for node, accumulator in running.items():

@@ -11,13 +11,15 @@ from llvmlite import ir
 from fastact.backends.llvm.emitter import I16, I32
 from fastact.backends.numba import compiler
 from fastact.backends.numba.scalars import mangled
-from fastact.backends.numba.vectors import Vectors
+from fastact.backends.numba.subnormals import XeonVectors
 
 
-class WideVectors(Vectors):
+class WideVectors(XeonVectors):
     def call(self, name, returns, *args):
         if "scalef" in name:
-            return self.scaled(*args[:2])
+            x, n, rest, mask, _ = args
+            where = self.builder.bitcast(mask, ir.VectorType(ir.IntType(1), self.lanes))
+            return self.builder.select(where, self.scaled(x, n), rest)
         if "cvtneps2bf16" in name:
             return self.builder.bitcast(self.as_bfloat16(*args), returns)
         return super().call(name, returns, *args)
@@ -50,4 +52,4 @@ def pytest_configure():
     real = compiler.target()
     as_a_xeon = [feature for feature in real.features if feature != "+sse4a"]  # it prefetches more
     wide = real._replace(features=[*as_a_xeon, "+avx512f", "+avx512bf16"])
-    compiler.target, compiler.Vectors = lambda: wide, WideVectors
+    compiler.target, compiler.XeonVectors = lambda: wide, WideVectors

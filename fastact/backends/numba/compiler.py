@@ -11,10 +11,11 @@ from fastact.backends.llvm.emitter import I32
 from fastact.backends.numba.loops import Prefetching, Sweep, writes_uncached
 from fastact.backends.numba.machine import Loaded, target
 from fastact.backends.numba.row_loops import RowSweep
+from fastact.backends.numba.subnormals import XeonVectors
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.totals import is_narrow
 from fastact.backends.numba.transposing import emit_transposer
-from fastact.backends.numba.vectors import Vectors, vector_bits
+from fastact.backends.numba.vectors import Vectors, is_xeon, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
 from fastact.expr.program import Program
@@ -72,13 +73,13 @@ def _compile(
     function.attributes.add("nounwind")
     function.attributes.alignstack = 64  # spilled registers then span one cache line
     builder = ir.IRBuilder(function.append_basic_block())
-    answer = body(
-        Vectors(builder, format, target().features), Tile(builder, function.args[0], halves)
-    )
+    features = target().features
+    vectors = (XeonVectors if is_xeon(features) else Vectors)(builder, format, features)
+    answer = body(vectors, Tile(builder, function.args[0], halves))
     builder.ret(I32(0) if answer is None else builder.zext(answer, I32))
     loaded = Loaded(function)
     # Measured on AVX2. Narrower registers come with more units.
-    return Code(loaded.address, loaded, 24 if vector_bits(target().features) > 256 else 12)
+    return Code(loaded.address, loaded, 24 if vector_bits(features) > 256 else 12)
 
 
 def emit_kernel(vectors: Vectors, tile: Tile, program: Program, across: bool) -> None:

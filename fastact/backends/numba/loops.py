@@ -13,7 +13,7 @@ from fastact.backends.llvm.emitter import I8, I16, Values
 from fastact.backends.numba.halves import Halves, needs_rounding
 from fastact.backends.numba.runs import load_run, store_run, store_whole_run
 from fastact.backends.numba.tile import Operand, Tile
-from fastact.backends.numba.vectors import Vectors, takes_a_branch
+from fastact.backends.numba.vectors import Vectors, is_xeon, takes_a_branch
 from fastact.expr.graph import Expr, in_order
 from fastact.expr.program import Pass, Program
 
@@ -37,8 +37,7 @@ class Prefetching(NamedTuple):
     @classmethod
     def on(cls, features: Sequence[str]) -> "Prefetching":
         """A Xeon's L3 cache is so slow that calls within it gain 5 to 25% too."""
-        is_xeon = "+avx512f" in features and "+sse4a" not in features  # which only AMD has
-        return cls(3 << 20, 2048, True) if is_xeon else cls(16 << 20, 4096, False)
+        return cls(3 << 20, 2048, True) if is_xeon(features) else cls(16 << 20, 4096, False)
 
 
 class Span(NamedTuple):

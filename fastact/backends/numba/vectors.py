@@ -20,6 +20,10 @@ def vector_bits(features: Sequence[str]) -> int:
     return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
 
 
+def is_xeon(features: Sequence[str]) -> bool:
+    return "+avx512f" in features and "+sse4a" not in features  # which only AMD has
+
+
 def takes_a_branch(node: Expr) -> bool:
     return node.is_rare_choice or bool(node.scaling)
 
@@ -88,9 +92,12 @@ class Vectors(Scalars):
         return self.builder.call(hide, [value], attrs=("readnone", "nounwind"))
 
     def scalef(self, x: ir.Value, n: ir.Value, *_: ir.Value) -> ir.Value:
-        every_lane, current_rounding = ir.IntType(self.lanes)(-1), I32(4)
+        return self.masked_scalef(x, n, ir.VectorType(ir.IntType(1), self.lanes)(1), x)
+
+    def masked_scalef(self, x: ir.Value, n: ir.Value, where: ir.Value, rest: ir.Value) -> ir.Value:
+        mask, current_rounding = self.builder.bitcast(where, ir.IntType(self.lanes)), I32(4)
         name = f"llvm.x86.avx512.mask.scalef.{'ps' if self.format.bits == 32 else 'pd'}.512"
-        return self.call(name, self.type, x, n, x, every_lane, current_rounding)
+        return self.call(name, self.type, x, n, rest, mask, current_rounding)
 
     def shuffle(self, a: ir.Value, b: ir.Value, order: list[int]) -> ir.Value:
         return self.builder.shuffle_vector(a, b, ir.VectorType(I32, len(order))(order))

@@ -5,7 +5,7 @@ from functools import partial
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic_derivatives
-from fastact.expr.elementary import keep_nan, odd
+from fastact.expr.elementary import beside_one, keep_nan, odd
 from fastact.expr.exponentials import (
     SATURATED,
     Exponential,
@@ -90,9 +90,9 @@ def mish(x: Expr) -> tuple[Expr, ...]:
     """
     size = at_most(abs(x), reach(x.format))
     e = exp(size, -1)
-    small, is_left = e.value, x < 0
+    small, is_left = beside_one(e.value), x < 0
     # With exp(x) = a / b, the gate is a (a + 2 b) / total. The larger of a and b is 1.
-    a, b = where(is_left, small, 1), where(is_left, 1, small)
+    a, b = where(is_left, e.value, 1), where(is_left, 1, e.value)
     total = fma(small, fma(small, where(is_left, 1, 2), 2), where(is_left, 2, 1))
     # The gate is small * (1 - loss) on the left and 1 - loss on the right, with loss <= 0.4.
     loss = fma(small, small, small * where(is_left, 1, small)) / total
@@ -111,7 +111,7 @@ def mish(x: Expr) -> tuple[Expr, ...]:
     rise, fall = a / (1 + small), b / (1 + small)
     first = 4 * (1 + small) / (total * total) * b
     second = fma(-2 * gate, rise, fall)
-    third = fma(second, second, -rise * fma(fall, fma(gate, 2, 1), 2 * first * small))
+    third = fma(second, second, -rise * fma(fall, fma(gate, 2, 1), 2 * first * e.value))
     higher = fma(near, second, 2), fma(near, third, 3 * second)
     return value, slope, *(e.times(first * factor) for factor in higher)
 

@@ -2,7 +2,7 @@
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.catalogue.sigmoidal import logistic, logistic_derivatives
-from fastact.expr.elementary import keep_nan, odd
+from fastact.expr.elementary import beside_one, keep_nan, odd
 from fastact.expr.exponentials import decay, times_power
 from fastact.expr.graph import (
     Expr,
@@ -16,7 +16,7 @@ from fastact.expr.graph import (
     sqrt,
     where,
 )
-from fastact.expr.logarithms import log1p_over_x, small_log1p
+from fastact.expr.logarithms import log1p_of_odds, log1p_over_x
 
 
 @elementwise(from_output=lambda y, beta: 0 - decay(beta * y).minus_one)
@@ -33,10 +33,11 @@ def softplus(x: Expr, beta: Expr = number(1.0, zero=False)) -> tuple[Expr, ...]:
     z, format = beta * x, x.format
     e, far, whole = decay(z), decay(z, span="far"), decay(z, span="whole")
     lift = where(abs(beta) < 2.0**format.min_exponent, 2.0**format.precision, 1)  # for 1 / beta
+    odds = beside_one(e.value)
     bump = rarely(
         abs(beta) < 2**-16,
-        far.times(log1p_over_x(e.value, 1 / (beta * lift))) * lift,
-        e.times(log1p_over_x(e.value, 1 / beta)),
+        far.times(log1p_over_x(odds, 1 / (beta * lift))) * lift,
+        e.times(log1p_over_x(odds, 1 / beta)),
     )
     first, second, _ = logistic_derivatives(e)
     return (
@@ -58,7 +59,7 @@ def log_sigmoid(x: Expr) -> tuple[Expr, ...]:
     """
     e = decay(x)
     first, second, _ = logistic_derivatives(e)
-    value = at_most(x, 0) - small_log1p(e.value)
+    value = at_most(x, 0) - log1p_of_odds(e.value)
     return value, logistic(-x, e)[0], e.times(-first), odd(x, e.times(-first * second))
 
 

@@ -2,13 +2,21 @@
 
 from math import inf
 
-from fastact.expr.graph import Expr, Value, equal, isnan, where
+from fastact.expr.graph import Expr, Value, at_least, equal, isnan, where
 
 
 def sum_error(a: Expr, b: Value, total: Expr) -> Expr:
     """What rounding took from total = a + b, exactly, if all three are finite (Knuth's two-sum)."""
     b_part = total - a
     return (a - (total - b_part)) + (b - b_part)
+
+
+def beside_one(x: Expr) -> Expr:
+    """An x of 0 or more that only counts beside 1, kept so large that its square cannot underflow.
+
+    That would take some CPUs 20 times as long.
+    """
+    return at_least(x, 2.0 ** -(x.format.precision + 6))
 
 
 def keep_nan(x: Expr, result: Value) -> Expr:

@@ -219,13 +219,13 @@ def exp(
     return _Reduced(n, biased, _secant(r, rate), r, span)
 
 
-def _secant(r: Expr, rate: Fraction | int = 1) -> Expr:
+def _secant(r: Expr, rate: Fraction | int = 1, factor: int = 1) -> Expr:
     terms = enumerate(coefficients.EXPM1[r.format.name], start=1)
-    return polynomial(r, [Fraction(c) * rate**power for power, c in terms])
+    return polynomial(r, [factor * Fraction(c) * rate**power for power, c in terms])
 
 
 def lifted_exp(x: Expr, peak: Expr, may_drift: bool) -> Expr:
-    """exp(x) for x <= peak, times a factor that makes it about 2**lift at the peak.
+    """exp(x) for x <= peak, times a factor that makes it about 2**(lift + 1) at the peak.
 
     It is 0 from reach below the peak, which must be within 2**11 of 0. If `may_drift`, float32
     saves a step, for an error of 1 ULP for each 20 that x is below the peak.
@@ -238,7 +238,8 @@ def lifted_exp(x: Expr, peak: Expr, may_drift: bool) -> Expr:
     r = fma(n, -high, x)
     if format.bits > 32 or not may_drift:
         r = fma(n, -low, r)
-    return fma(r, _secant(r), 1) * as_exponent(biased)
+    # Doubled, or the least results would be subnormal, which is slow.
+    return fma(r, _secant(r, factor=2), 2) * as_exponent(biased)
 
 
 def decay(x: Expr, rate: int = 1, span: Span = "near") -> Exponential:

@@ -3,6 +3,7 @@
 from math import inf, nan
 
 from fastact.expr import coefficients
+from fastact.expr.elementary import beside_one
 from fastact.expr.exponentials import LN2, exp_of_any
 from fastact.expr.graph import (
     Expr,
@@ -32,6 +33,11 @@ def log1p_over_x(x: Expr, factor: Value) -> Expr:
 def small_log1p(x: Expr) -> Expr:
     """For x in [-1/2, 1]."""
     return log1p_over_x(x, x)
+
+
+def log1p_of_odds(x: Expr) -> Expr:
+    """For x in [0, 1]."""
+    return log1p_over_x(beside_one(x), x)
 
 
 def log1p(x: Expr) -> Expr:

@@ -63,7 +63,9 @@ class Total(NamedTuple):
 
     def share(self, part: Expr) -> Expr:
         """part / total, for one division a row. A row's only entry gets exactly 1."""
-        inverse = 1 / at_least(self.high, 0.5)  # only an empty row sums to less
+        # A little low, since a negative correction could cancel the pedestal.
+        almost_one = 1 - 2.0 ** (3 - part.format.precision)
+        inverse = almost_one / at_least(self.high, 0.5)  # only an empty row sums to less
         shortfall = fma(-self.low, inverse, fma(-self.high, inverse, 1))
         pedestal = part.format.pedestal
         return fma(part, inverse, fma(part, shortfall * inverse, pedestal)) - pedestal

@@ -73,7 +73,7 @@ class RowSweep(Sweep):
             line = builder.add(first, lane)
             for span in spans:
                 self.prefetch(line, span, ahead)
-                if self.streams:
+                if self.streams and streamed:
                     self.stream(line, span, streamed)
                 for node, terms in self.terms(line, span, spread(known, span.starts)).items():
                     self.add(node, running[node], terms)

@@ -18,7 +18,7 @@ package.__path__ = [str(Path(__file__).resolve().parent / "fastact")]
 targets = import_module("fastact.backends.cython.targets")
 
 platform = sysconfig.get_platform()
-is_msvc = platform.startswith("win")
+is_msvc, is_x86 = platform.startswith("win"), platform.endswith(("x86_64", "amd64"))
 flags = list(targets.MSVC_FLAGS if is_msvc else targets.UNIX_FLAGS)
 compiler = os.environ.get("CC") or sysconfig.get_config_var("CC")
 is_gcc = not is_msvc and "Free Software Foundation" in subprocess.getoutput(f"{compiler} --version")
@@ -62,16 +62,16 @@ def loops_for(name, target):
     """The same C, under a name of its own."""
     source = f'#define PyInit_loops PyInit_loops_{name}\n#include "loops.c"\n'
     own = target.msvc_flags if is_msvc else target.unix_flags
+    unrolls = is_gcc and (target.needs or not is_x86)  # with no FMA, the loops wait for calls
     return Extension(
         f"{loops.name}_{name}",
         [generated(f"loops_{name}.c", source)],
         depends=loops.sources,
         include_dirs=[str(Path(loops.sources[0]).parent)],
-        extra_compile_args=[*flags, *own, *(targets.GCC_LOOP_FLAGS if is_gcc else ())],
+        extra_compile_args=[*flags, *own, *(targets.GCC_LOOP_FLAGS if unrolls else ())],
     )
 
 
-is_x86 = platform.endswith(("x86_64", "amd64"))
 setup(
     ext_modules=[
         *(loops_for(name, t) for name, t in targets.TARGETS.items() if is_x86 or not t.needs),

@@ -21,7 +21,7 @@ REGISTERS = 4  # in flight. 2 is 10% slower, and 6 spills a formula with many st
 CHAIN_REGISTERS = 6  # for a formula that is mostly one long chain. On Zen 3 it saves 5 to 20%.
 TAIL_REGISTERS = 2  # as `store_run` needs. One alone waits on its own latency, and takes as long.
 LONG_COPY = 4096
-SHORT_LINE = 2048
+SHORT_LINE = 2048  # elements, under which it prefetches the next line
 CACHE_LINE, PAGE = 64, 4096
 
 

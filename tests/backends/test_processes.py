@@ -84,7 +84,8 @@ def test_the_kernels_for_avx512_pass_on_narrower_registers(chosen):
 
 
 @needs_avx2
-def test_avx512_code_is_generated_for_every_kind_of_kernel():
+@pytest.mark.parametrize(("cpu", "own"), [("znver4", ",+sse4a"), ("cooperlake", "")])
+def test_avx512_code_is_generated_for_every_kind_of_kernel(cpu, own):
     """LLVM aborts where it cannot. None of it runs."""
     features = "+avx,+avx2,+fma,+f16c,+avx512f,+avx512vl,+avx512bw,+avx512dq,+avx512bf16"
     code = """
@@ -98,7 +99,7 @@ for form, across in ((both, False), (rows, False), (rows, True)):
         halves = dict.fromkeys(range(3), half) if half else {}
         assert compile_kernel(trace(form, format, ["x"], not half), across, halves).address
 """
-    run(code, NUMBA_CPU_NAME="znver4", NUMBA_CPU_FEATURES=features)
+    run(code, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features + own)
 
 
 def test_importing_fastact_does_not_import_numba():

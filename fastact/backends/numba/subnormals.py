@@ -44,18 +44,16 @@ class XeonVectors(Vectors):
     def _off_the_pedestal(self, x: ir.Value) -> ir.Value:
         """Where little is left, in two exact halves."""
         builder, pedestal = self.builder, self.format.pedestal
-        edge, half = (
-            self._pinned(pedestal + 2.0**self.format.min_exponent),
-            self._pinned(pedestal / 2),
-        )
-        is_low = self.spellings["index_below"](x, edge)
+        half = self._pinned(pedestal / 2)
+        edge = self._pinned(pedestal + 2.0**self.format.min_exponent)
+        is_low = self.spellings["index_below"](x, edge)  # by bits, so a negative x is not
         less = builder.fsub(x, builder.select(is_low, half, self._pinned(pedestal)))
         return builder.select(is_low, builder.fsub(less, half), less)
 
     def _either(
         self, conditions: list[ir.Value], *ways: Callable[[], list[ir.Value]]
     ) -> list[ir.Value]:
-        """The first way if a condition holds in any lane, and otherwise the second."""
+        """As `if_any`, except that the usual way does not run beside the first: it would stall."""
         found = Variables.new(self.builder, [self.type] * len(conditions))
         with self.builder.if_else(self.in_any_lane(conditions), likely=False) as branches:
             for branch, way in zip(branches, ways, strict=True):

@@ -101,6 +101,11 @@ class Cliffs(_benchmarks("cliffs")):
         return self.measure()
 
 
+class CliffsBackward(_benchmarks("cliffs_backward")):
+    def setup_cache(self):
+        return self.measure()
+
+
 class Sizes(_benchmarks("sizes")):
     def setup_cache(self):
         return self.measure()

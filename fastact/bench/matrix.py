@@ -13,6 +13,7 @@ ROW_LENGTHS = (2, 10, 128, 1000, 50_000, 250_000)
 BACKWARD_LENGTHS = (10, 32, 128, 1000, 50_000)
 # One that is limited by memory, and those that networks use most.
 TYPICAL = ("relu", "sigmoid", "tanh", "gelu", "silu")
+EXTREME = [data for data in DATA if data != "normal"]
 
 
 class Table(NamedTuple):
@@ -77,11 +78,17 @@ def _cliffs(dtype: str) -> Table:
         "odd length": {"shape": (1, 100_003)},
         "rows of 3, bias": {"shape": (65_536, 3), "layout": "bias"},
         **{layout: {"layout": layout} for layout in ("unaligned", "stride 4", "Fortran")},
-        **{data: {"data": data} for data in DATA if data != "normal"},
+        **{data: {"data": data} for data in EXTREME},
     }
     functions = (*TYPICAL, "softmax")
     plain = [Case(f, "value", MIDDLE, dtype) for f in functions]
     return Table(functions, {k: [c._replace(**v) for c in plain] for k, v in changes.items()})  # type: ignore[arg-type]
+
+
+def _cliffs_backward(dtype: str) -> Table:
+    calls = dict.fromkeys(TYPICAL, "backward") | {"softmax": "from_output"}
+    rows = {data: [Case(*c, MIDDLE, dtype, data=data) for c in calls.items()] for data in EXTREME}
+    return Table(tuple(calls), rows)
 
 
 def _sizes(dtype: str) -> Table:
@@ -117,6 +124,7 @@ def tables(dtype: str = "float32") -> dict[str, Table]:
         "early_axes": _early_axes(dtype),
         "fusions": _fusions(dtype),
         "cliffs": _cliffs(dtype),
+        "cliffs_backward": _cliffs_backward(dtype),
         "sizes": _sizes(dtype),
         "batches": _batches(dtype),
         "cython": _elementwise("value_and_grad", dtype, "cython"),

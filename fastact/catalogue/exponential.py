@@ -5,13 +5,13 @@ from functools import partial
 
 from fastact.catalogue.definition import elementwise, number
 from fastact.expr.exponentials import exp_of_any, exp_of_negative, times_power
-from fastact.expr.graph import Expr, Value, fma, rarely, where
+from fastact.expr.graph import Expr, Value, fma, often_tiny, rarely, where
 
 SELU_SCALE = Fraction("1.0507009873554804934193349852946")
 SELU_FLOOR = SELU_SCALE * Fraction("1.6732632423543772848170429916717")
 
 
-@elementwise(from_output=lambda y: y)
+@elementwise(from_output=often_tiny)
 def exp(x: Expr) -> tuple[Expr, ...]:
     """The exponential, which is each of its own derivatives.
 

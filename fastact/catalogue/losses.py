@@ -3,7 +3,6 @@
 from math import inf
 
 from fastact.catalogue.rows import log_softmax_gradient
-from fastact.catalogue.sigmoidal import logistic_slope
 from fastact.expr.elementary import weigh
 from fastact.expr.exponentials import decay
 from fastact.expr.graph import Expr, fma, parked, row_max, row_sum, where
@@ -61,6 +60,6 @@ def sigmoid_cross_entropy(logits: Expr, target: Expr) -> tuple[Expr, Expr, Expr]
     """
     e, is_yes = decay(logits), logits > 0
     # The target's and the model's probability of the answer that the model finds less likely.
-    miss, doubt = where(is_yes, 1 - target, target), e.chance
+    miss, (doubt, bend) = where(is_yes, 1 - target, target), e.chance
     loss = weigh(miss, abs(logits)) + log1p_of_odds(e.value)
-    return loss, where(is_yes, miss - doubt, doubt - miss), logistic_slope(doubt)
+    return loss, where(is_yes, miss - doubt, doubt - miss), bend

@@ -5,7 +5,19 @@ from math import inf
 from fastact.catalogue.definition import along_rows
 from fastact.expr.elementary import fails, keep_nan, weigh
 from fastact.expr.exponentials import exp_of_negative
-from fastact.expr.graph import Expr, at_most, equal, fma, parked, rarely, row_max, row_sum, where
+from fastact.expr.graph import (
+    Expr,
+    at_most,
+    constant,
+    equal,
+    fma,
+    often_tiny,
+    parked,
+    rarely,
+    row_max,
+    row_sum,
+    where,
+)
 from fastact.expr.weights import Row, Total, gap, plain_weights, weights_of
 
 
@@ -19,6 +31,7 @@ def _shrink(size: Expr) -> Expr:
 
 
 def _backward_from_output(dy: Expr, y: Expr) -> Expr:
+    y = often_tiny(y)
     mean = row_sum(weigh(y, dy))
     shrink = _shrink(abs(mean))
     return weigh(y, fma(dy, shrink, -mean * shrink)) * (1 / shrink)
@@ -26,12 +39,12 @@ def _backward_from_output(dy: Expr, y: Expr) -> Expr:
 
 def _backward(dy: Expr, logits: Expr) -> Expr:
     # Here the top weight must be exactly 1, or a saturated row's gradient would be rounding noise.
-    weights = parked(plain_weights(logits, row_max(logits)))
+    weights = often_tiny(parked(plain_weights(logits, row_max(logits))))
     total, shrink = Total.of(weights), _shrink(row_max(abs(dy)))
     dy = dy * shrink
     # The weights and not y in this sum, so that it needs no pass of its own.
     mean = total.share(row_sum(weigh(weights, dy)))
-    return weigh(total.share(weights), dy - mean) * (1 / shrink)
+    return weigh(weights, (dy - mean) * total.share(constant(1, like=mean))) * (1 / shrink)
 
 
 @along_rows(backward=_backward, from_output=_backward_from_output, masked=0)

@@ -2,20 +2,25 @@
 
 from fastact.catalogue.definition import elementwise
 from fastact.expr import coefficients
-from fastact.expr.elementary import odd
+from fastact.expr.elementary import odd, variance
 from fastact.expr.exponentials import Exponential, decay
-from fastact.expr.graph import Expr, at_most, equal, fma, has_clear_sign, signed_as, where
+from fastact.expr.graph import (
+    Expr,
+    at_most,
+    equal,
+    fma,
+    has_clear_sign,
+    often_tiny,
+    signed_as,
+    where,
+)
 from fastact.expr.polynomials import ratio
 
 
 def logistic(x: Expr, e: Exponential) -> tuple[Expr, Expr]:
     """1 / (1 + exp(-x)) and its slope, given e = exp(-|x|)."""
-    small = e.chance  # from the large side, the slope would round to 0 from x = 17 on
-    return where(has_clear_sign(x), 1 - small, small), logistic_slope(small)
-
-
-def logistic_slope(y: Expr) -> Expr:
-    return fma(-y, y, y)
+    small, slope = e.chance  # from the large side, the slope would round to 0 from x = 17 on
+    return where(has_clear_sign(x), 1 - small, small), slope
 
 
 def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
@@ -25,7 +30,7 @@ def logistic_derivatives(e: Exponential) -> tuple[Expr, Expr, Expr]:
     return 1 / fma(small, 2 + small, 1), second, fma(1.5 * second, second, -0.5)
 
 
-@elementwise(from_output=logistic_slope)
+@elementwise(from_output=lambda y: variance(often_tiny(y)))
 def sigmoid(x: Expr) -> tuple[Expr, ...]:
     """Logistic function, 1 / (1 + exp(-x)), with range (0, 1).
 

@@ -2,7 +2,7 @@
 
 from math import inf
 
-from fastact.expr.graph import Expr, Value, at_least, equal, isnan, where
+from fastact.expr.graph import Expr, Value, at_least, equal, fma, isnan, where
 
 
 def sum_error(a: Expr, b: Value, total: Expr) -> Expr:
@@ -17,6 +17,11 @@ def beside_one(x: Expr) -> Expr:
     That would take some CPUs 20 times as long.
     """
     return at_least(x, 2.0 ** -(x.format.precision + 6))
+
+
+def variance(chance: Expr) -> Expr:
+    """chance * (1 - chance), which is the logistic function's slope there."""
+    return fma(-chance, chance, chance)
 
 
 def keep_nan(x: Expr, result: Value) -> Expr:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Literal, NamedTuple, Protocol
 
 from fastact.expr import coefficients
+from fastact.expr.elementary import variance
 from fastact.expr.formats import Format
 from fastact.expr.graph import (
     Expr,
@@ -23,6 +24,7 @@ from fastact.expr.graph import (
     near_ldexp,
     normal_ldexp,
     rough_exp2,
+    small_ldexp,
     where,
     wide_ldexp,
 )
@@ -74,8 +76,8 @@ class Exponential(Protocol):
         """p and q, for the value p * (1 + q). Near 0, p is 1 and q is accurate."""
 
     @property
-    def chance(self) -> Expr:
-        """e / (1 + e), which has e as its odds. Only for the near span."""
+    def chance(self) -> tuple[Expr, Expr]:
+        """e / (1 + e), which has e as its odds, and its `variance`. Only for the near span."""
 
     @property
     def margin(self) -> Expr:
@@ -111,6 +113,8 @@ class _Reduced(NamedTuple):
     @property
     def minus_one(self) -> Expr:
         power, excess = self.apart
+        if self.span == "near":  # beside 1, the pedestal is nothing
+            power = fma(as_exponent(self.biased), 2.0**-self.n.format.lift, self.n.format.pedestal)
         return fma(power, excess, power - 1)
 
     @property
@@ -120,10 +124,12 @@ class _Reduced(NamedTuple):
     # In these two, both sides of the ratio are 2**lift too large, which spares a step of scaling.
 
     @property
-    def chance(self) -> Expr:
+    def chance(self) -> tuple[Expr, Expr]:
         one, pedestal = 2.0**self.n.format.lift, self.n.format.pedestal
         unit, power = fma(self.r, self.secant, 1), as_exponent(self.biased)
-        return fma(unit, power, pedestal * one) / fma(unit, power, one) - pedestal
+        raised = fma(unit, power, pedestal * one) / fma(unit, power, one)
+        chance = raised - pedestal
+        return chance, at_most(variance(raised), chance)  # so nothing subnormal is multiplied
 
     @property
     def margin(self) -> Expr:
@@ -133,7 +139,7 @@ class _Reduced(NamedTuple):
 
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         n = at_most(self.n, self.n.format.lift)
-        cut = partial(normal_ldexp if self.span == "near" else far_ldexp, n=n - self.n)
+        cut = partial(small_ldexp if self.span == "near" else far_ldexp, n=n - self.n)
         return normal_ldexp(fma(self.r, self.secant, 1), n), cut
 
     def times(self, factor: Value) -> Expr:
@@ -173,8 +179,9 @@ class _Rough(NamedTuple):
         return abs(self.share) < 2**-8, self.share * fma(self.share, rate**2 / 2, rate)
 
     @property
-    def chance(self) -> Expr:
-        return self.value / (1 + self.value)
+    def chance(self) -> tuple[Expr, Expr]:
+        chance = self.value / (1 + self.value)
+        return chance, variance(chance)
 
     @property
     def margin(self) -> Expr:

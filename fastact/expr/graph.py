@@ -247,8 +247,13 @@ def _near_ldexp_in_steps(x: Expr, n: Expr, biased: Expr) -> Expr:
 
 
 def normal_ldexp(x: Expr, n: Expr) -> Expr:
-    """For an n that makes 2**n a normal number."""
+    """For an n that makes both 2**n and the result normal numbers."""
     return apply("normal_ldexp", x, n)
+
+
+def small_ldexp(x: Expr, n: Expr) -> Expr:
+    """For a normal 2**n, and an x that is about 2**-lift wherever n is negative."""
+    return apply("small_ldexp", x, n)
 
 
 IMITATIONS: dict[str, Callable[..., Expr]] = {
@@ -256,7 +261,7 @@ IMITATIONS: dict[str, Callable[..., Expr]] = {
     "wide_ldexp": _wide_ldexp_in_steps,
     "far_ldexp": _far_ldexp_in_steps,
     "near_ldexp": _near_ldexp_in_steps,
-    "normal_ldexp": lambda x, n: x * pow2(n),
+    **dict.fromkeys(("normal_ldexp", "small_ldexp"), lambda x, n: x * pow2(n)),
 }
 
 
@@ -283,6 +288,14 @@ def remainder(total: Expr) -> Expr:
 def parked(x: Expr) -> Expr:
     """x, held in the first output's memory between two passes over a row, to compute it once."""
     return apply("parked", x)
+
+
+def often_tiny(x: Expr) -> Expr:
+    """x, which is 0 or more, and may well be subnormal. Some CPUs then multiply with care."""
+    return apply("often_tiny", x)
+
+
+HINTS = ("parked", "often_tiny")
 
 
 def seam(*values: Expr) -> tuple[Expr, ...]:

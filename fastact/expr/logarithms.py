@@ -36,8 +36,8 @@ def small_log1p(x: Expr) -> Expr:
 
 
 def log1p_of_odds(x: Expr) -> Expr:
-    """For x in [0, 1]."""
-    return log1p_over_x(beside_one(x), x)
+    """For x in [0, 1]. A tiny x is its own result, and is never multiplied."""
+    return at_most(small_log1p(beside_one(x)), x)
 
 
 def log1p(x: Expr) -> Expr:

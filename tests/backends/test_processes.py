@@ -20,9 +20,10 @@ TARGETS = {
     "numba-baseline": NUMBA | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
     "cython-baseline": CYTHON | {"FASTACT_INSTRUCTION_SET": "baseline"},
 }
-if __cpu_features__.get("AVX512F"):  # elsewhere AVX2 is the best, which every other test runs
+if __cpu_features__.get("AVX2"):  # on AMD's CPUs too, this gets the spellings for Intel's
     haswell = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
     TARGETS["numba-avx2"] = NUMBA | haswell
+if __cpu_features__.get("AVX512F"):  # elsewhere AVX2 is the best, which every other test runs
     TARGETS["cython-avx2"] = CYTHON | {"FASTACT_INSTRUCTION_SET": "avx2"}
 
 needs_avx2 = pytest.mark.skipif(not __cpu_features__.get("AVX2"), reason="needs AVX2")
@@ -37,6 +38,8 @@ def results():
         x = np.concatenate([x.astype(dtype), anything[np.isfinite(anything)]])
         for setting in SETTINGS:
             found[f"{setting} {dtype}"] = setting.function.value_and_grad(x, **setting.parameters)
+        for f in (fa.exp, fa.sigmoid, fa.silu):  # whose tiny slopes are multiplied again
+            found[f"{f.__name__}.backward {dtype}"] = f.backward(x[::-1], x=x)
         rows = x[:3000].reshape(20, 150)
         for axis in (0, 1):
             found[f"softmax {axis} {dtype}"] = fa.softmax(rows, axis, where=rows < 9)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fastact.backends.cython.stages import Stage
-from fastact.expr.graph import CONDITIONS, IMITATIONS, Expr, in_order
+from fastact.expr.graph import CONDITIONS, HINTS, IMITATIONS, Expr, in_order
 
 ROUTINES = ("take", "widen", "narrow")  # built beside the loops, for the runner itself
 
@@ -32,7 +32,7 @@ _SPELLINGS = {
     "same_index": "bits{f}({}) == bits{f}({})",
     "index_below": "bits{f}({}) < bits{f}({})",
     "sqrt": "sqrt{f}({})",
-    "parked": "{}",
+    **dict.fromkeys(HINTS, "{}"),
 }
 
 

@@ -1,6 +1,6 @@
-"""Loops and variables in LLVM IR."""
+"""Loops, branches and variables in LLVM IR."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from llvmlite import ir
@@ -21,6 +21,26 @@ def counting(
     hints = ir.MDValue(module, [], name=str(len(module.metadata)))
     hints.operands = (hints, no_unrolling)  # LLVM wants a loop's hints to start with themselves
     latch.terminator.set_metadata("llvm.loop", hints)
+
+
+def either(
+    builder: ir.IRBuilder,
+    condition: ir.Value,
+    then: Callable[[], list[ir.Value]],
+    otherwise: Callable[[], list[ir.Value]],
+    rare: bool = False,
+) -> list[ir.Value]:
+    """The values that one of the two emits. Only that one runs."""
+    ends = []
+    with builder.if_else(condition, likely=False if rare else None) as branches:
+        for branch, emit in zip(branches, (then, otherwise), strict=True):
+            with branch:
+                ends.append((emit(), builder.block))
+    merged = [builder.phi(value.type) for value in ends[0][0]]
+    for values, block in ends:
+        for phi, value in zip(merged, values, strict=True):
+            phi.add_incoming(value, block)
+    return merged
 
 
 class Variables:

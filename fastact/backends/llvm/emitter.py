@@ -6,8 +6,9 @@ from functools import partial, reduce
 from llvmlite import ir
 from numba.core import cgutils
 
+from fastact.backends.llvm.control import either
 from fastact.expr.formats import Format
-from fastact.expr.graph import IMITATIONS, Expr, in_order
+from fastact.expr.graph import HINTS, IMITATIONS, Expr, in_order
 
 I8, I16, I32 = ir.IntType(8), ir.IntType(16), ir.IntType(32)
 
@@ -38,7 +39,7 @@ class Emitter:
             "same_index": lambda a, b: builder.icmp_unsigned("==", *self._bits(a, b)),
             "index_below": lambda a, b: builder.icmp_unsigned("<", *self._bits(a, b)),
             **{op: partial(self.inline, formula) for op, formula in IMITATIONS.items()},
-            "parked": lambda x: x,
+            **dict.fromkeys(HINTS, lambda x: x),
         }
 
     def evaluate(self, roots: Iterable[Expr], known: Values, registers: int) -> Values:
@@ -77,14 +78,8 @@ class Emitter:
         otherwise: list[ir.Value],
     ) -> list[ir.Value]:
         """What `then` emits, behind a branch that is taken if a condition holds in any lane."""
-        builder, before = self.builder, self.builder.block
-        with builder.if_then(self.in_any_lane(conditions), likely=False):
-            found, inside = then(), builder.block
-        merged = [builder.phi(value.type) for value in found]
-        for phi, if_taken, if_not in zip(merged, found, otherwise, strict=True):
-            phi.add_incoming(if_taken, inside)
-            phi.add_incoming(if_not, before)
-        return merged
+        is_needed = self.in_any_lane(conditions)
+        return either(self.builder, is_needed, then, lambda: otherwise, rare=True)
 
     def in_any_lane(self, conditions: list[ir.Value]) -> ir.Value:
         lanes = reduce(self.builder.or_, conditions)

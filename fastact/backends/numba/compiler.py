@@ -11,11 +11,11 @@ from fastact.backends.llvm.emitter import I32
 from fastact.backends.numba.loops import Prefetching, Sweep, writes_uncached
 from fastact.backends.numba.machine import Loaded, target
 from fastact.backends.numba.row_loops import RowSweep
-from fastact.backends.numba.subnormals import XeonVectors
+from fastact.backends.numba.subnormals import IntelVectors, XeonVectors
 from fastact.backends.numba.tile import Tile
 from fastact.backends.numba.totals import is_narrow
 from fastact.backends.numba.transposing import emit_transposer
-from fastact.backends.numba.vectors import Vectors, is_xeon, vector_bits
+from fastact.backends.numba.vectors import Vectors, is_intel, is_xeon, vector_bits
 from fastact.expr.formats import Format
 from fastact.expr.graph import in_order
 from fastact.expr.program import Program
@@ -74,7 +74,8 @@ def _compile(
     function.attributes.alignstack = 64  # spilled registers then span one cache line
     builder = ir.IRBuilder(function.append_basic_block())
     features = target().features
-    vectors = (XeonVectors if is_xeon(features) else Vectors)(builder, format, features)
+    kind = XeonVectors if is_xeon(features) else IntelVectors if is_intel(features) else Vectors
+    vectors = kind(builder, format, features)
     answer = body(vectors, Tile(builder, function.args[0], halves))
     builder.ret(I32(0) if answer is None else builder.zext(answer, I32))
     loaded = Loaded(function)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastact.backends.llvm.control import Variables, counting
+from fastact.backends.llvm.control import counting, either
 from fastact.backends.llvm.emitter import I8, I16, Values
 from fastact.backends.numba.halves import Halves, needs_rounding
 from fastact.backends.numba.runs import load_run, store_run, store_whole_run
@@ -91,7 +91,7 @@ class Sweep:
 
     def straight_registers(self) -> int:
         """For a loop before the usual one, or 0 if it would be no faster."""
-        share = 3 / 4 if self.vectors.format.bits == 32 else 2 / 3
+        share = 0.735 if self.vectors.format.bits == 32 else 0.65
         is_chain = self.sweep.longest_chain >= max(share * self.sweep.steps, 12)
         if is_chain and self.vectors.has_few_registers:  # the only kind that was measured
             return CHAIN_REGISTERS
@@ -196,18 +196,15 @@ class Sweep:
         def converted(stored: list[ir.Value]) -> list[ir.Value]:
             return self.halves.widened(stored, operand.half) if operand.half else stored
 
-        registers = Variables.new(builder, [vector if is_mask else vectors.type] * len(span.starts))
+        def repeated() -> list[ir.Value]:
+            return converted([vectors.splat(builder.load(start, align=1))] * len(span.starts))
+
+        def contiguous() -> list[ir.Value]:
+            first = builder.gep(start, span.starts[:1])
+            return converted(load_run(vectors, first, vector, len(span.starts), span.left))
+
         # A branch that always goes the same way is cheaper than a kernel for each broadcast.
-        with builder.if_else(operand.repeats) as (repeated, contiguous):
-            with repeated:
-                value = vectors.splat(builder.load(start, align=1))
-                registers.write(converted([value] * len(span.starts)))
-            with contiguous:
-                first = builder.gep(start, span.starts[:1])
-                registers.write(
-                    converted(load_run(vectors, first, vector, len(span.starts), span.left))
-                )
-        loaded = registers.read()
+        loaded = either(builder, operand.repeats, repeated, contiguous)
         return [builder.icmp_unsigned("!=", v, vector(0)) for v in loaded] if is_mask else loaded
 
     def stream(self, line: ir.Value, span: Span, ahead: dict[Operand, ir.Value]) -> None:

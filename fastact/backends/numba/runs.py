@@ -11,7 +11,7 @@ from itertools import batched
 from llvmlite import ir
 from numba.core import cgutils
 
-from fastact.backends.llvm.control import Variables
+from fastact.backends.llvm.control import Variables, either
 from fastact.backends.llvm.emitter import I32
 from fastact.backends.numba.scalars import mangled
 from fastact.backends.numba.vectors import Vectors
@@ -35,14 +35,12 @@ def load_run(
         name = f"llvm.masked.load.{mangled(vector)}.p0"
         pairs = zip(pointers, masks(vectors, count, range(registers * vectors.lanes)), strict=True)
         return [vectors.call(name, vector, at, I32(1), mask, vector(None)) for at, mask in pairs]
-
-    builder, found = vectors.builder, Variables.new(vectors.builder, [vector] * registers)
-    with builder.if_else(_fills(vectors, count, registers)) as (whole, part):
-        with whole:
-            found.write(load_run(vectors, start, vector, registers, None))
-        with part:
-            found.write(_load_pieces(vectors, start, vector.element, registers, count))
-    return found.read()
+    return either(
+        vectors.builder,
+        _fills(vectors, count, registers),
+        lambda: load_run(vectors, start, vector, registers, None),
+        lambda: _load_pieces(vectors, start, vector.element, registers, count),
+    )
 
 
 def store_run(

@@ -20,8 +20,13 @@ def vector_bits(features: Sequence[str]) -> int:
     return 512 if "+avx512f" in features else 256 if "+avx" in features else 128
 
 
+def is_intel(features: Sequence[str]) -> bool:
+    """From Haswell on."""
+    return "+avx2" in features and "+sse4a" not in features  # which only AMD has
+
+
 def is_xeon(features: Sequence[str]) -> bool:
-    return "+avx512f" in features and "+sse4a" not in features  # which only AMD has
+    return is_intel(features) and "+avx512f" in features
 
 
 def takes_a_branch(node: Expr) -> bool:
@@ -44,12 +49,15 @@ class Vectors(Scalars):
     def emit(self, node: Expr, values: Values, registers: int) -> list[ir.Value]:
         if node.op == "constant" and abs(node.detail) not in (0, 1, math.inf):
             return [self._pinned(node.detail)] * registers
-        plainly = partial(super().emit, node, values, registers)
         if scaling := node.scaling:
             x, factor = scaling
             is_not_one = self.builder.fcmp_unordered("!=", values[factor][0], self.type(1))
-            return self.if_any([is_not_one], plainly, values[x])
-        made = plainly()
+            scaled = partial(self.computed, node, values, registers)
+            return self.if_any([is_not_one], scaled, values[x])
+        return self.computed(node, values, registers)
+
+    def computed(self, node: Expr, values: Values, registers: int) -> list[ir.Value]:
+        made = super().emit(node, values, registers)
         if self.has_few_registers and node.op in SLOW and made[0] is not made[-1]:
             self._keep_in_step(made)
         return made

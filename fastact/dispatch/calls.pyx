@@ -51,7 +51,7 @@ cdef class Calls:
         if self.parameters.one_array and len(args) == 1 and not named:
             bound = Bound.__new__(Bound)  # the executor checks arrays
             bound.executors, bound.numbers = self.defaults.executors, ()
-            bound.learned = (as_operand(args[0]),)
+            bound.learned = args if cnp.PyArray_CheckExact(args[0]) else (as_operand(args[0]),)
             return bound
         if identical(args, named, bound.args, bound.named):
             return bound

@@ -113,8 +113,9 @@ class _Reduced(NamedTuple):
     @property
     def minus_one(self) -> Expr:
         power, excess = self.apart
-        if self.span == "near":  # beside 1, the pedestal is nothing
-            power = fma(as_exponent(self.biased), 2.0**-self.n.format.lift, self.n.format.pedestal)
+        if self.span == "near":  # a floor that is nothing beside 1 keeps it from being subnormal
+            drop = 2.0**-self.n.format.lift
+            power = fma(as_exponent(self.biased), drop, drop**2)
         return fma(power, excess, power - 1)
 
     @property

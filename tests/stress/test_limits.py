@@ -125,11 +125,14 @@ def test_nor_outside_a_mask_or_a_row_of_lanes():
             assert not fa.softmax(floats[end], where=flags[end]).any()
 
 
+RESULTS, OPERANDS = 0x8000, 0x40  # MXCSR's FTZ and DAZ
+
+
 @contextmanager
-def flush_to_zero():
+def flush_to_zero(what=RESULTS | OPERANDS):
     libm, saved = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
     libm.fegetenv(saved)
-    libm.fesetenv((ctypes.c_uint32 * 8)(*saved[:7], saved[7] | 0x8040))  # MXCSR's FTZ and DAZ
+    libm.fesetenv((ctypes.c_uint32 * 8)(*saved[:7], saved[7] | what))
     try:
         yield
         assert np.float32(1e-38) / np.float32(8) == 0, "the call changed the mode"
@@ -147,9 +150,10 @@ with_mxcsr = pytest.mark.skipif(
 def test_flush_to_zero_changes_no_result(setting, dtype, rng):
     x = np.append(hard_inputs(setting, dtype, rng), neighbourhoods(setting, dtype, 9))
     usual = setting.function.value_and_grad(x, **setting.parameters)
-    with flush_to_zero():
-        results = setting.function.value_and_grad(x, **setting.parameters)
-    assert np.array(results).tobytes() == np.array(usual).tobytes()
+    for what in (RESULTS, OPERANDS, RESULTS | OPERANDS):
+        with flush_to_zero(what):
+            results = setting.function.value_and_grad(x, **setting.parameters)
+        assert np.array(results).tobytes() == np.array(usual).tobytes()
 
 
 @with_mxcsr

@@ -142,20 +142,24 @@ cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple n
     cdef cnp.ndarray first = <cnp.ndarray>inputs[0]
     cdef double rounded[MAX_NUMBERS]
     cdef Tile tile
+    cdef cnp.ndarray result = None
     cdef TileOperand *operand = tile.operands
     cdef int index, size = cnp.PyArray_ITEMSIZE(first)
     for index in range(len(numbers)):
         rounded[index] = self.read_number(index, numbers[index], size)
-    cdef tuple results = PyTuple_New(self.outputs)
+    # A tuple around a lone result would take a tenth of the time.
+    results = PyTuple_New(self.outputs) if self.outputs > 1 else None
+    for array in inputs:
+        if array is not None:
+            operand[0] = TileOperand(cnp.PyArray_BYTES(<cnp.ndarray>array), 0, size)
+            operand += 1
     for index in range(self.outputs):
         result = new_array(first.ndim, first.shape, NULL, first.descr)
-        Py_INCREF(result)
-        PyTuple_SET_ITEM(results, index, result)
-    for arrays in (inputs, results):
-        for array in <tuple>arrays:
-            if array is not None:
-                operand[0] = TileOperand(cnp.PyArray_BYTES(<cnp.ndarray>array), 0, size)
-                operand += 1
+        operand[0] = TileOperand(cnp.PyArray_BYTES(result), 0, size)
+        operand += 1
+        if results is not None:
+            Py_INCREF(result)
+            PyTuple_SET_ITEM(results, index, result)
     tile.sweep, tile.lines, tile.columns = 0, 1, cnp.PyArray_SIZE(first)
     tile.streams = (operand - tile.operands) * tile.columns * size > compiled.kernel.streams_from
     tile.uncached, tile.numbers, tile.merging = False, rounded, NULL
@@ -164,7 +168,7 @@ cdef object run_one_line(Executor self, Compiled compiled, tuple inputs, tuple n
     else:
         with nogil:
             compiled.kernel.run(&tile, compiled.kernel.context)
-    return results[0] if self.outputs == 1 else results
+    return result if results is None else results
 
 
 cdef tuple with_copy_of(source, tuple inputs):

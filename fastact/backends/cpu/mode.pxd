@@ -10,6 +10,6 @@ cdef extern from "<fenv.h>" nogil:
 
 cdef inline bint has_unusual_mode() noexcept nogil:
     """Whether it flushes subnormal numbers, or rounds other than to nearest."""
-    cdef volatile double smallest_normal = 2.2250738585072014e-308
+    cdef volatile double subnormal = 1e-310  # making one takes Intel's CPUs 150 cycles
     cdef volatile double nudge = 1e-20
-    return 1.5 * smallest_normal - smallest_normal == 0 or 1 + nudge != 1 - nudge
+    return subnormal + subnormal == 0 or 1 + nudge != 1 - nudge

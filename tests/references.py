@@ -290,6 +290,11 @@ def softmax(row):
     return list(map(exp, log_softmax(row)))
 
 
+class Worst(NamedTuple):
+    ulps: float
+    x: float
+
+
 def ulps(got, exact, at_least=0.0):
     """Each error, in units of the last place of the true result, or of `at_least` if larger."""
     info = finfo(got.dtype)

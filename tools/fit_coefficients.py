@@ -112,11 +112,11 @@ def fit_squared(name: str) -> list[mpf]:
 
 def fit_hazard(name: str) -> list[mpf]:
     def hazard(x: mpf) -> mpf:
-        return mp.exp(-x * x / 2) / mp.ncdf(-x)
+        return mp.exp(-x * x / 2) / (2 * mp.ncdf(-x))
 
-    slope, reach = float(np.dtype(name).type(mp.sqrt(2 * mp.pi))), NORMAL_REACH[name]
+    slope, reach = float(np.dtype(name).type(mp.sqrt(mp.pi / 2))), NORMAL_REACH[name]
     return minimax(
-        lambda x: slope - (hazard(x) - 2) / x,
+        lambda x: slope - (hazard(x) - 1) / x,
         lambda x: x / hazard(x),
         lambda t: 4 * reach * t / (4 + reach * (1 - t)),  # it bends most near 0
         *HAZARD_DEGREES[name],
@@ -145,7 +145,7 @@ def module_text() -> str:
         *(row(name, fit_shortfall(name), f'    "{name}": (') for name in names),
         "}\n\n# tanh(x)**2 is q / (1 + q * (1 - ratio)), likewise\nTANH_SQUARED = {",
         *(row(name, fit_squared(name), f'    "{name}": (') for name in names),
-        "}\n\n# exp(-x**2 / 2) / P(Z > x) is 2 + x * (sqrt(2 pi) - ratio), with that root rounded",
+        "}\n\n# exp(-x**2 / 2) / P(|Z| > x) is 1 + x * (sqrt(pi / 2) - ratio), the root rounded",
         "HAZARD = {",
         *(row(name, fit_hazard(name), f'    "{name}": (') for name in names),
     ]

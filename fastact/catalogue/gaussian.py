@@ -7,15 +7,15 @@ from fractions import Fraction
 from fastact.catalogue.definition import choice, elementwise
 from fastact.catalogue.self_gated import logistic_gate, logistic_gate_bends
 from fastact.expr.elementary import odd
-from fastact.expr.exponentials import SATURATED, Exponential, exp, reach
+from fastact.expr.exponentials import LN2, SATURATED, Exponential, exp, reach
 from fastact.expr.graph import Expr, Value, at_least, at_most, fma, where
-from fastact.expr.normal import PEAK_DENSITY, normal_tail
+from fastact.expr.normal import PEAK_DENSITY, normal_tails
 
 CUBIC = Fraction("0.044715")
 SIGMOID_RATE = Fraction("1.702")
 
-type Gate = tuple[Exponential, Value, Value, Value]
-"""exp(-g(x)), and g's three derivatives."""
+type Gate = tuple[Exponential, Expr, Value, Value, Value]
+"""exp(-g(x)), 1 + x * g'(x), and g's three derivatives."""
 
 
 @elementwise()
@@ -41,15 +41,16 @@ def gelu(
 
 def _exact(x: Expr) -> tuple[Expr, ...]:
     # f(x) = x + f(-x), so the left side, which needs care, is the only one computed.
-    size = at_most(abs(x), math.sqrt(2 * reach(x.format)))
-    weighted, tail = normal_tail(size)
+    size = at_most(abs(x), math.sqrt(2 * (reach(x.format) - LN2)))
+    tails, peak = normal_tails(size), 2 * PEAK_DENSITY
     factors = (
-        weighted,
-        fma(size, -PEAK_DENSITY, tail),
-        fma(-size, size, 2) * PEAK_DENSITY,
-        fma(size, size, -4) * size * PEAK_DENSITY,
+        fma(size, -peak, tails.m),
+        fma(-size, size, 2) * peak,
+        fma(size, size, -4) * size * peak,
     )
-    dip, slope, second, third = map(exp(size, Fraction(-1, 2), times=size).times, factors)
+    half_bell = exp(size, Fraction(-1, 2), times=size, halvings=1)
+    dip = half_bell.times(tails.weighted, tails.low)
+    slope, second, third = map(half_bell.times, factors)
     return at_least(x, 0) - dip, where(x > 0, 1 - slope, slope), second, odd(x, third)
 
 
@@ -72,16 +73,22 @@ def _tanh(x: Expr) -> tuple[Expr, ...]:
         factor, factor_low = x.format.split(3 * rate)
         inner = bracket - excess
         rest = fma(inner, factor_low, fma(lost, factor, -factor * excess_low))
+        first = fma(inner, factor, rest)
+        tangent = fma(x, first, 1)
+        if x.format.bits > 32:  # where some inputs have no room for even that one
+            cubic = x * inner
+            tangent = fma(cubic, factor, fma(fma(x, inner, -cubic), factor, fma(x, rest, 1)))
         e = exp(x, -rate, times=bracket, plus=x * lost)
-        return e, fma(inner, factor, rest), x * (6 * rate), 6 * rate
+        return e, tangent, first, x * (6 * rate), 6 * rate
 
     return _gated(x, gate, short_of)
 
 
 def _sigmoid(x: Expr) -> tuple[Expr, ...]:
-    return _gated(
-        x, lambda x: (exp(x, -SIGMOID_RATE), SIGMOID_RATE, 0, 0), lambda level: level / SIGMOID_RATE
-    )
+    def gate(x: Expr) -> Gate:
+        return exp(x, -SIGMOID_RATE), fma(x, SIGMOID_RATE, 1), SIGMOID_RATE, 0, 0
+
+    return _gated(x, gate, lambda level: level / SIGMOID_RATE)
 
 
 def _gated(
@@ -90,8 +97,7 @@ def _gated(
     """x * sigmoid(g(x)) for an odd g. `short_of(level)` is an x at which g is just under it."""
     end = short_of(reach(x.format))
     kept, size = at_least(x, -end), at_most(abs(x), end)
-    cut = at_most(kept, short_of(SATURATED))
-    e, rate, _, _ = gate(cut)
-    small, *rates = gate(size)
+    e, tangent, *_ = gate(at_most(kept, short_of(SATURATED)))
+    small, _, *rates = gate(size)
     second, third = map(small.times, logistic_gate_bends(size, small, *rates))
-    return *logistic_gate(kept, e, fma(cut, rate, 1)), second, odd(x, third)
+    return *logistic_gate(kept, e, tangent), second, odd(x, third)

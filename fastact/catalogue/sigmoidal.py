@@ -84,8 +84,9 @@ def tanhshrink(x: Expr) -> tuple[Expr, ...]:
     square = cut * cut
     # Nothing cancels in these forms, and the ratios are so small that their errors hardly count.
     top, bottom = ratio(square, coefficients.TANH_SHORTFALL[name])
-    if x.format.rough:  # one division less, for one rounding more
-        shortfall = square * bottom / fma(square, top + bottom, 3 * bottom)
+    if x.format.bits == 32:  # one division less, for a rounding that float64 has no room for
+        raised = square * bottom
+        shortfall = raised / fma(bottom, 3, fma(square, top, raised))
     else:
         shortfall = square / fma(square, 1 + top / bottom, 3)
     value = fma(cut, shortfall, size - cut)

@@ -86,7 +86,8 @@ class Exponential(Protocol):
     def capped(self) -> tuple[Expr, Callable[[Expr], Expr]]:
         """The value cut down to about 2**lift at most, and a function that cuts others as much."""
 
-    def times(self, factor: Value) -> Expr: ...
+    def times(self, factor: Value, low: Expr | None = None) -> Expr:
+        """`low` is what rounding took from the factor. Not for the far span."""
 
     def doubled(self, count: Expr) -> "Exponential":
         """The product with 2**count. Only for the whole span."""
@@ -143,11 +144,14 @@ class _Reduced(NamedTuple):
         cut = partial(small_ldexp if self.span == "near" else far_ldexp, n=n - self.n)
         return normal_ldexp(fma(self.r, self.secant, 1), n), cut
 
-    def times(self, factor: Value) -> Expr:
+    def times(self, factor: Value, low: Expr | None = None) -> Expr:
+        excess = self.r * self.secant
         if self.span == "far":  # the other way round, the largest factors would overflow
             scaled = self._scaled(factor)
-            return fma(scaled, self.r * self.secant, scaled)
-        return self._scaled(fma(factor, self.r * self.secant, factor))
+            return fma(scaled, excess, scaled)
+        if low is None:
+            return self._scaled(fma(factor, excess, factor))
+        return self._scaled(factor + fma(factor, excess, fma(low, excess, low)))
 
     def doubled(self, count: Expr) -> Exponential:
         return self._replace(n=self.n + count)
@@ -192,7 +196,7 @@ class _Rough(NamedTuple):
         share = at_most(self.share, self.share.format.lift / self.parts)
         return rough_exp2(share * self.parts), self._replace(share=share - self.share).times
 
-    def times(self, factor: Value) -> Expr:
+    def times(self, factor: Value, low: Expr | None = None) -> Expr:
         root = rough_exp2(self.share)
         return math.prod([root] * (self.parts - 1), start=factor * root)
 
@@ -206,25 +210,29 @@ def exp(
     *,
     times: Expr | None = None,
     plus: Expr | None = None,
+    halvings: int = 0,
     span: Span = "near",
 ) -> Exponential:
-    """exp(rate * (x * times + plus)), with no rounding of that argument as a whole.
+    """exp(rate * (x * times + plus)) / 2**halvings, with no rounding of that argument as a whole.
 
-    `plus` is a small correction. The caller keeps the argument in its span.
+    `plus` is a small correction. The caller keeps the result in its span.
     """
     format, rate = x.format, Fraction(rate)
     period = LN2 / rate
     rounded = x if times is None else x * times
     if format.rough:
         parts = 3 if span == "far" else 2
-        return _Rough(rounded * (1 / period / parts), parts)
+        scale = 1 / period / parts
+        return _Rough(
+            fma(rounded, scale, -halvings / parts) if halvings else rounded * scale, parts
+        )
     # With these bits spare, n * high is exact for every n in range.
     high, low = format.split(period, spare_bits=format.max_exponent.bit_length() + 3)
-    biased = fma(rounded, 1 / period, near_bias(format))
-    n = biased - near_bias(format)
+    biased = fma(rounded, 1 / period, near_bias(format) - halvings)
+    n = biased - (near_bias(format) - halvings)
     r = fma(n, -high, x) if times is None else fma(x, times, n * -high)
     r = fma(n, -low, r if plus is None else r + plus)
-    return _Reduced(n, biased, _secant(r, rate), r, span)
+    return _Reduced(n - halvings if halvings else n, biased, _secant(r, rate), r, span)
 
 
 def _secant(r: Expr, rate: Fraction | int = 1, factor: int = 1) -> Expr:

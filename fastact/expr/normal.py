@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from typing import NamedTuple
 
 from fastact.expr import coefficients
 from fastact.expr.exponentials import exp, reach
@@ -12,27 +13,38 @@ PEAK_DENSITY = Fraction("0.3989422804014326779399460599343818684759")  # 1 / sqr
 ERF_SLOPE = 2 / math.sqrt(math.pi)
 
 
-def normal_tail(x: Expr) -> tuple[Expr, Expr]:
-    """x * m and m, for P(Z > x) = m * exp(-x**2 / 2), and x from 0 until that is 0.
+class Tails(NamedTuple):
+    """For P(|Z| > x) = m * exp(-x**2 / 2)."""
 
-    m is good to an ULP of 1/2 only.
-    """
-    slope, (top, bottom) = 1 / PEAK_DENSITY, ratio(x, coefficients.HAZARD[x.format.name])
-    if x.format.rough:
-        m = bottom / fma(bottom, fma(x, slope, 2), -x * top)
-        return x * m, m
-    # 1 / m is nearly a straight line, so the ratio's rounding errors hardly count.
-    bend = top / bottom
-    weighted = x / fma(x, slope, fma(-x, bend, 2))
-    return weighted, fma(weighted, fma(bend, 0.5, -slope / 2), 0.5)
+    m: Expr
+    """Good to an ULP of 1 only."""
+    weighted: Expr
+    """x * m."""
+    low: Expr | None = None
+    """What rounding took from that."""
+
+
+def normal_tails(x: Expr) -> Tails:
+    """For x from 0 until they are 0."""
+    top, bottom = ratio(x, coefficients.HAZARD[x.format.name])
+    # 1 / m is nearly a straight line, so the polynomials' rounding errors hardly count.
+    slope, raised, rest = 1 / (2 * PEAK_DENSITY), x * bottom, fma(-x, top, bottom)
+    divisor = fma(raised, slope, rest)
+    if x.format.bits == 32:
+        return Tails(bottom / divisor, raised / divisor)
+    # Among so many more inputs, there are some whose roundings would all go the same way.
+    inverse, lost = 1 / divisor, fma(raised, slope, -divisor) + rest
+    weighted = raised * inverse
+    low = fma(-weighted, lost, fma(-weighted, divisor, raised)) * inverse
+    return Tails(fma(fma(raised, -slope, x * top), inverse, 1), weighted, low)
 
 
 def error_functions(x: Expr) -> tuple[Expr, Expr, Expr]:
     """erf, erfc and exp(-x**2)."""
     size = at_most(abs(x), math.sqrt(reach(x.format)))
     bell, stretched = exp(size, -1, times=size), size * math.sqrt(2)
-    weighted, m = normal_tail(stretched)
-    tail = bell.times(2 * where(size < 0.5, m, weighted / stretched))
+    m, weighted, _ = normal_tails(stretched)
+    tail = bell.times(where(size < 0.5, m, weighted / stretched))
     # Near 0, 1 - tail cancels. Taylor's series has converged by these terms.
     terms = range(x.format.precision // 4 + 2)
     series = [ERF_SLOPE * (-1) ** n / math.factorial(n) / (2 * n + 1) for n in terms]

@@ -2,18 +2,18 @@
 
 import math
 from itertools import chain, repeat
-from typing import NamedTuple
 
 import numba
 import numpy as np
 
 import fastact as fa
+from tests.accuracy.worst_case import spread_inputs, worst_case
 from tests.awkward import hard_inputs
-from tests.references import Setting, ulps
+from tests.references import Setting, Worst, ulps
 
 BOUNDS = (3.5, 5)  # of the value and the slope
 CHUNK = 1 << 14
-POINTS, SETTINGS = 1_000_000, 60
+POINTS, SETTINGS, WORST_CASES = 1_000_000, 60, 10_000
 
 RANGES = {
     **dict.fromkeys(["sigmoid", "hardsigmoid", "sparse_sigmoid"], (0, 1)),
@@ -23,11 +23,6 @@ RANGES = {
     "relu6": (0, 6),
 }
 DEFAULT_RANGES = {"elu": (-1, math.inf), "celu": (-1, math.inf), "softplus": (0, math.inf)}
-
-
-class Worst(NamedTuple):
-    ulps: float
-    x: float
 
 
 def _require_range(setting, y):
@@ -126,7 +121,7 @@ def random_settings(name, count, seed=0):
 
 
 def search(setting):
-    """All three searches, in full. A worker process could not import this from `__main__`."""
+    """All four searches, in full. A worker process could not import this from `__main__`."""
     fa.set_num_threads(1)
     single = against_float64(setting, range(1 << 32))
     double = against_mpmath(setting, np.float64, POINTS)
@@ -135,4 +130,5 @@ def search(setting):
         for other in random_settings(setting.name, SETTINGS)
         for dtype in (np.float32, np.float64)
     ]
-    return setting, single, double, [max(each) for each in zip(*others, strict=True)]
+    at_worst = worst_case(setting, spread_inputs(WORST_CASES))
+    return setting, single, double, at_worst, [max(each) for each in zip(*others, strict=True)]

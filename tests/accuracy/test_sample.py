@@ -3,7 +3,8 @@ import pytest
 
 import fastact as fa
 from tests.accuracy import search
-from tests.references import VARIANTS, Setting
+from tests.accuracy.worst_case import spread_inputs, worst_case
+from tests.references import VARIANTS, Setting, ulps
 from tests.thorough import HEAVY, usually
 
 
@@ -25,6 +26,24 @@ def test_float64_around_its_edges_and_random_parameters(setting):
     for other in search.random_settings(setting.name, 2):
         for dtype in (np.float32, np.float64):
             assert_within_bounds(search.against_mpmath(other, dtype, 300), other)
+
+
+# Where gelu's value, its tanh form's slope and squareplus have the least room.
+TIGHT = np.outer([-1.8533, -0.066, -3.7438, -5.6485, -18.856, -0.001], np.linspace(1, 1.0001, 8))
+
+
+@pytest.mark.parametrize("setting", VARIANTS, ids=str)
+def test_no_roundings_can_add_up_to_more_than_the_bounds_in_float64(setting):
+    x = np.append(TIGHT, spread_inputs(100))
+    worst = worst_case(setting, x)
+    assert_within_bounds(worst, setting)
+    value = setting.function(x, **setting.parameters)
+    assert ulps(value, setting.exact(x)[0]).max() <= worst[0].ulps + 1e-6
+
+
+def test_an_input_whose_roundings_nearly_all_agree():
+    x, setting = np.array([-3.743795881897091]), Setting("gelu", {"approximate": "tanh"})
+    assert ulps(fa.gelu.grad(x, "tanh"), setting.exact(x)[1]) <= search.BOUNDS[1]
 
 
 def test_the_search_notices_an_error(monkeypatch):

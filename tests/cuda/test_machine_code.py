@@ -82,9 +82,7 @@ def arrays_accesses(opcodes):
 @pytest.mark.parametrize(
     "setting", usually(VARIANTS, lambda s: str(s) in ("gelu", "mish")), ids=str
 )
-def test_elementwise_kernels(compiled, setting, dtype, request):
-    if request.node.name.endswith("[sm_90-gelu-float64]"):
-        request.applymarker(pytest.mark.xfail(reason="163 instructions, of 158", strict=True))
+def test_elementwise_kernels(compiled, setting, dtype):
     f, x = setting.function, np.zeros(4096, dtype)
     for outputs, call in enumerate((f, f.value_and_grad), start=1):
         ((opcodes, cost),) = compiled(lambda x, call=call: call(x, **setting.parameters), x)

@@ -73,8 +73,8 @@ class RowSweep(Sweep):
             line = builder.add(first, lane)
             for span in spans:
                 self.prefetch(line, span, ahead)
-                if self.streams and streamed:
-                    self.stream(line, span, streamed)
+                if self.streams and streamed:  # in a tail too, which is all that a short row has
+                    self.stream(line, span._replace(left=None), streamed)
                 for node, terms in self.terms(line, span, spread(known, span.starts)).items():
                     self.add(node, running[node], terms)
             for node, accumulator in running.items():

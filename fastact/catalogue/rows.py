@@ -44,7 +44,9 @@ def _backward(dy: Expr, logits: Expr) -> Expr:
     dy = dy * shrink
     # The weights and not y in this sum, so that it needs no pass of its own.
     mean = total.share(row_sum(weigh(weights, dy)))
-    return weigh(weights, (dy - mean) * total.share(constant(1, like=mean))) * (1 / shrink)
+    gradient = weights * ((dy - mean) * total.share(constant(1, like=mean)))
+    # As `weigh` does, but in a row with a NaN no weight counts as 0.
+    return where(equal(weights, 0 * total.high), 0, gradient) * (1 / shrink)
 
 
 @along_rows(backward=_backward, from_output=_backward_from_output, masked=0)

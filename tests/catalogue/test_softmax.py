@@ -150,3 +150,10 @@ def test_equal_entries_get_the_nearest_number_to_their_share(dtype, rng):
 def test_a_saturated_row_has_no_spurious_gradient(dtype, rng):
     x = (rng.normal(0, 9, (500, 1)) + np.array([0, -900])).astype(dtype)
     assert not fa.softmax.backward(rng.normal(size=x.shape), x=x).any()
+
+
+@pytest.mark.parametrize("f", [fa.softmax, fa.log_softmax])
+@pytest.mark.parametrize("row", [[np.nan, 0, -np.inf], [np.nan, -800, -800], [0, -800, np.nan]])
+def test_a_nan_reaches_the_gradients_of_entries_with_no_weight(f, row, dtype):
+    x = np.array(row, dtype)
+    assert np.isnan(f.backward(np.ones_like(x), x=x)).all()

@@ -87,7 +87,7 @@ class Exponential(Protocol):
         """The value cut down to about 2**lift at most, and a function that cuts others as much."""
 
     def times(self, factor: Value, low: Expr | None = None) -> Expr:
-        """`low` is what rounding took from the factor. Not for the far span."""
+        """`low` is what rounding took from the factor. The far span has no use for it."""
 
     def doubled(self, count: Expr) -> "Exponential":
         """The product with 2**count. Only for the whole span."""
@@ -231,7 +231,7 @@ def exp(
     biased = fma(rounded, 1 / period, near_bias(format) - halvings)
     n = biased - (near_bias(format) - halvings)
     r = fma(n, -high, x) if times is None else fma(x, times, n * -high)
-    r = fma(n, -low, r if plus is None else r + plus)
+    r = fma(n, -low, r) if plus is None else r + fma(n, -low, plus)
     return _Reduced(n - halvings if halvings else n, biased, _secant(r, rate), r, span)
 
 

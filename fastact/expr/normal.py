@@ -17,7 +17,7 @@ class Tails(NamedTuple):
     """For P(|Z| > x) = m * exp(-x**2 / 2)."""
 
     m: Expr
-    """Good to an ULP of 1 only."""
+    """Good to a few ULP of 1, and not of itself."""
     weighted: Expr
     """x * m."""
     low: Expr | None = None

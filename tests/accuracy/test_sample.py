@@ -28,17 +28,16 @@ def test_float64_around_its_edges_and_random_parameters(setting):
             assert_within_bounds(search.against_mpmath(other, dtype, 300), other)
 
 
-# Where gelu's value, its tanh form's slope and squareplus have the least room.
-TIGHT = np.outer([-1.8533, -0.066, -3.7438, -5.6485, -18.856, -0.001], np.linspace(1, 1.0001, 8))
-
-
 @pytest.mark.parametrize("setting", VARIANTS, ids=str)
 def test_no_roundings_can_add_up_to_more_than_the_bounds_in_float64(setting):
-    x = np.append(TIGHT, spread_inputs(100))
-    worst = worst_case(setting, x)
-    assert_within_bounds(worst, setting)
-    value = setting.function(x, **setting.parameters)
-    assert ulps(value, setting.exact(x)[0]).max() <= worst[0].ulps + 1e-6
+    assert_within_bounds(worst_case(setting, spread_inputs(100)), setting)
+
+
+def test_the_worst_case_of_a_simple_formula():
+    """In x / (1 + x), the sum can lose half an ULP of 1, and then the quotient half of its own."""
+    x = np.array([0.0019])
+    value, _ = worst_case(Setting("softsign", {}), x)
+    assert value.ulps == pytest.approx(0.5 + x[0] / (1 + x[0]) ** 2 * 2**9, abs=1e-3)
 
 
 def test_an_input_whose_roundings_nearly_all_agree():

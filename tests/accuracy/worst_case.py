@@ -12,7 +12,7 @@ import numpy as np
 from mpmath import mpf
 
 from fastact.expr.formats import FLOAT64
-from fastact.expr.graph import IMITATIONS, in_order
+from fastact.expr.graph import HINTS, IMITATIONS, in_order
 from fastact.expr.program import trace
 from tests.references import Worst
 
@@ -66,14 +66,17 @@ class Step:
 
     @classmethod
     def of(cls, node, operands):
-        if node.op == "seam" or node.is_rare_choice:
+        if node.op in ("seam", *HINTS) or node.is_rare_choice:
             return cls(operands[-1], slopes=[0] * (len(operands) - 1) + [1])
         if node.op in OTHERS:
             return cls._unrounded(node.op, operands)
+        if not all(map(math.isfinite, operands)):  # on a side that is not selected
+            return cls(math.nan)
         exactly, slopes = ARITHMETIC[node.op]
         exact = exactly(*map(Fraction, operands))
-        value = float(exact)
-        if abs(value - FLOAT64.rounder) < 1e5:  # any integer would do, so nothing depends on it
+        value = float(exact) if abs(exact) <= FLOAT64.largest else math.nan
+        # Any integer would do, so nothing depends on one.
+        if math.isnan(value) or abs(value - FLOAT64.rounder) < 1e5:
             return cls(value)
         half_ulp = math.ulp(math.nextafter(value, 0) if abs(exact) < abs(value) else value) / 2
         error = float(Fraction(value) - exact)
@@ -83,6 +86,8 @@ class Step:
     @classmethod
     def _unrounded(cls, op, operands):
         value, slopes = OTHERS[op](*operands), []
+        if op in ("at_least", "at_most"):  # at a tie, a nudge would show neither operand
+            return cls(value, slopes=(1, 0) if value == operands[0] else (0, 1))
         for place, old in enumerate(operands[: 1 if op in IMITATIONS else None]):
             new = old * (1 + 2**-30)
             moved = OTHERS[op](*operands[:place], new, *operands[place + 1 :])
@@ -99,7 +104,7 @@ def _roundings(root, nodes, steps):
         made, most = made + weight * step.error, most + abs(weight) * step.most
         for arg, slope in zip(node.usual_args, step.slopes, strict=False):
             weights[arg] += weight * slope
-    return float(made), float(most)
+    return made, most
 
 
 def worst_case(setting, x):
@@ -126,13 +131,15 @@ def worst_case(setting, x):
             assert steps[root].value == got, "the steps must be those of the kernel"
             made, most = _roundings(root, nodes, steps)
             ulp = math.ulp(max(abs(float(true)), floors[order][i]))
-            figure = (abs(float(got - true) - made) + most) / ulp
+            figure = float((abs(mpf(got) - true - made) + most) / ulp)
             assert math.isfinite(figure)
             worst[order] = max(worst[order], Worst(figure, own))
     return worst
 
 
 def spread_inputs(count, seed=0):
-    """Beyond these sizes, a formula only repeats its roundings in other octaves."""
+    """Out to where exponentials end, and where gelu's forms and squareplus have the least room."""
     rng = np.random.default_rng(seed)
-    return rng.choice([-1, 1], count) * 2.0 ** rng.uniform(-10, 6, count)
+    spread = rng.choice([-1, 1], count) * 2.0 ** rng.uniform(-10, math.log2(700), count)
+    tight = [-1.8534, -0.066, -3.7438, -5.562, -14.909, -0.001]
+    return np.append(spread, np.outer(tight, np.linspace(1, 1.0001, 8)))

@@ -40,6 +40,8 @@ def results():
             found[f"{setting} {dtype}"] = setting.function.value_and_grad(x, **setting.parameters)
         for f in (fa.exp, fa.sigmoid, fa.silu):  # whose tiny slopes are multiplied again
             found[f"{f.__name__}.backward {dtype}"] = f.backward(x[::-1], x=x)
+        for f in (fa.exp, fa.sigmoid):
+            found[f"{f.__name__} from y {dtype}"] = f.backward(x[:3000], y=f(-abs(x[:3000])))
         rows = x[:3000].reshape(20, 150)
         for axis in (0, 1):
             found[f"softmax {axis} {dtype}"] = fa.softmax(rows, axis, where=rows < 9)

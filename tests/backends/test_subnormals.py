@@ -6,7 +6,7 @@ import pytest
 
 import fastact as fa
 from fastact.backends.cpu.executor import Executor
-from fastact.backends.numba import compiler
+from fastact.backends.numba import compiler, widening
 from fastact.expr.form import Form
 from fastact.expr.graph import fma, often_tiny
 
@@ -35,12 +35,21 @@ def beside_a_tie(rng):
     return [a, b, rng.uniform(1, 2, COUNT) * rng.choice([-1, 1], COUNT) * 2.0**-96]
 
 
-@pytest.fixture
-def run(monkeypatch):
+@pytest.fixture(autouse=True)
+def _as_on_intel(monkeypatch):
     monkeypatch.setattr(compiler, "is_intel", lambda features: True)
-    executor = Executor(Form(products, ("a", "b", "c"), outputs=2), None, None)
     with fa.use_backend("numba"):
-        yield lambda *operands: executor.run(operands, (), None, None)
+        yield
+
+
+def compiled_afresh(form):
+    executor = Executor(form, None, None)
+    return lambda *operands, numbers=(): executor.run(operands, numbers, None, None)
+
+
+@pytest.fixture
+def run():
+    return compiled_afresh(Form(products, ("a", "b", "c"), outputs=2))
 
 
 @pytest.mark.parametrize("operands", [any_sizes, beside_a_tie])
@@ -60,3 +69,11 @@ def test_their_neighbours_keep_their_results(run):
     for mixed, alone in zip(run(*beside_tiny), run(a, b, c), strict=True):
         np.testing.assert_array_equal(mixed[::2], alone)
         assert (np.signbit(mixed[::2]) == np.signbit(alone))[alone == 0].all()
+
+
+@pytest.mark.parametrize(("f", "numbers"), [(fa.exp, ()), (fa.sigmoid, ()), (fa.silu, (1.0,))])
+def test_only_tiny_slopes_go_the_other_way(f, numbers, monkeypatch):
+    monkeypatch.setitem(widening.PRODUCTS, "mul", lambda a, b: 0 * a + 7)
+    backward, dy = compiled_afresh(f._forms(()).backward), np.ones(100, np.float32)
+    for x, is_tiny in ((-1, False), (-100, True), (-np.inf, False)):
+        assert ((backward(x * dy, None, dy, numbers=numbers) == 7) == is_tiny).all()

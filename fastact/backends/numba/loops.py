@@ -91,6 +91,7 @@ class Sweep:
 
     def straight_registers(self) -> int:
         """For a loop before the usual one, or 0 if it would be no faster."""
+        # Of the steps, in one chain. These take in the formulas that were measured to gain.
         share = 0.735 if self.vectors.format.bits == 32 else 0.65
         is_chain = self.sweep.longest_chain >= max(share * self.sweep.steps, 12)
         if is_chain and self.vectors.has_few_registers:  # the only kind that was measured
@@ -125,7 +126,7 @@ class Sweep:
         yield from self.tail_spans(first)
 
     def straight_spans(self, registers: int) -> Generator[Span, None, ir.Value]:
-        """Goes as far as it can with no branch, and returns that column.
+        """Goes as far as it can without a rare choice, and returns that column.
 
         Branches that come back keep values alive, which costs softplus 30%.
         """
